@@ -1,0 +1,1 @@
+"""Smoothers, regions, checks and searches: numbers only, nothing drawn."""

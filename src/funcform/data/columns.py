@@ -1,0 +1,168 @@
+"""Decide what kind a column is, and read it as numbers or as a factor."""
+
+import datetime
+from collections.abc import Hashable
+from decimal import Decimal
+from numbers import Real
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from funcform.data.aliases import Floats
+from funcform.data.tables import as_series, describe_rows, get_column
+from funcform.errors import FuncformError
+
+Kind: TypeAlias = Literal["numeric", "date", "factor"]
+
+_NUMERIC = {"integer", "floating", "mixed-integer-float", "decimal"}
+_DATES = {"date", "datetime", "datetime64"}
+_DURATIONS = {"timedelta", "timedelta64"}
+_DAY = pd.Timedelta(days=1)
+
+
+def _content(column: pd.Series) -> str:
+    """pandas' name for what the column holds, looking inside Arrow and object columns."""
+    if isinstance(column.dtype, pd.ArrowDtype) and column.dtype.type is Decimal:
+        return "decimal"
+    if column.dtype.kind in "Mm":
+        return "datetime" if column.dtype.kind == "M" else "timedelta"
+    content = types.infer_dtype(column, skipna=True)
+    if content in ("mixed", "mixed-integer"):
+        present = column.dropna()
+        if all(isinstance(value, Real | Decimal) for value in present):
+            return "floating"
+        if all(isinstance(value, datetime.date) for value in present):
+            return "date"
+    return content
+
+
+def column_kind(column: pd.Series) -> Kind:
+    """Text, booleans and categories are factors; durations count as numbers of days.
+
+    >>> column_kind(pd.Series([1.5])), column_kind(pd.Series(["1.5"]))
+    ('numeric', 'factor')
+    """
+    content = _content(column)
+    if content in _NUMERIC | _DURATIONS:
+        return "numeric"
+    return "date" if content in _DATES or content == "period" else "factor"
+
+
+def is_boolean(column: pd.Series) -> bool:
+    """Whether the column holds True and False, which serve as a factor or as 1 and 0."""
+    return _content(column) == "boolean"
+
+
+def as_numbers(values: Any, name: str = "values") -> Floats:
+    """Read values as floats, with NaN where one is missing. Dates become days since 1970.
+
+    The result may share memory with `values`: never write to it.
+    """
+    column = as_series(values, name)
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiub":
+        return column.to_numpy(dtype=np.float64)
+    content = _content(column)
+    if content == "period":
+        column, content = column.astype("period[D]").dt.to_timestamp(), "date"
+    if content in _DATES:
+        column = (pd.to_datetime(column, utc=True) - pd.Timestamp(0, unit="s", tz="UTC")) / _DAY
+    elif content in _DURATIONS:
+        column = pd.to_timedelta(column) / _DAY
+    elif content not in _NUMERIC | {"boolean"} and column.notna().any():
+        raise FuncformError(
+            f"{column.name} must be numeric here, but it is a factor, with values such as "
+            f"{str(column.dropna().iloc[0])!r}. If they stand for numbers, convert them with "
+            "pandas.to_numeric."
+        )
+    return column.to_numpy(dtype=np.float64, na_value=np.nan)
+
+
+def finite_numbers(values: Any, name: str = "values") -> Floats:
+    """As `as_numbers`, refusing infinite values and a column that has no value at all."""
+    column = as_series(values, name)
+    numbers = as_numbers(column)
+    if len(numbers) and np.isfinite(numbers).all():
+        return numbers
+    if (infinite := np.isinf(numbers)).any():
+        raise FuncformError(
+            f"{column.name} is infinite in {describe_rows(infinite, column.index)}. "
+            "Filter those rows, or replace the values with NaN."
+        )
+    require_values(column)
+    return numbers
+
+
+def require_values(column: pd.Series) -> None:
+    """Refuse a column with no rows, or with every value missing."""
+    if column.empty:
+        raise FuncformError(f"{column.name} has no rows. Check the filters that made the table.")
+    if column.iloc[:1].isna().all() and column.isna().all():
+        raise FuncformError(f"{column.name} is missing in every row. Leave that column out.")
+
+
+def as_factor(values: Any, name: str = "values") -> pd.Categorical:
+    """Read values as a factor. Text levels go in alphabetical order, whatever their case.
+
+    >>> as_factor(["b", "C", "a"]).categories.tolist()
+    ['a', 'b', 'C']
+    """
+    column = as_series(values, name)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.array
+    try:
+        codes, found = pd.factorize(column)
+    except TypeError:
+        raise FuncformError(
+            f"{column.name} holds lists or other containers. Give it one plain value a row."
+        ) from None
+    levels = pd.Index(found.tolist(), tupleize_cols=False)
+    if column_kind(column) == "factor":
+        names = [str(level) for level in levels.tolist()]
+        order = sorted(range(len(names)), key=lambda i: (names[i].casefold(), names[i].swapcase()))
+    else:
+        order = levels.argsort()
+    # One slot more than there are levels, so that the missing code, -1, maps to itself.
+    rank = np.full(len(levels) + 1, -1, dtype=np.min_scalar_type(-len(levels) - 1))
+    rank[order] = np.arange(len(levels))
+    return pd.Categorical.from_codes(rank[codes], levels[order], validate=False)
+
+
+def level_name(level: Hashable) -> str:
+    """A level as text. Whole numbers lose the ".0" that a missing value gives their column.
+
+    >>> level_name(4.0), level_name("4.0")
+    ('4', '4.0')
+    """
+    if isinstance(level, float) and level.is_integer():
+        return str(int(level))
+    return str(level).removesuffix(" 00:00:00") if isinstance(level, pd.Timestamp) else str(level)
+
+
+def as_weights(weights: Any, frame: pd.DataFrame) -> Floats | None:
+    """Read weights, given as a column's name or as one number a row. NaN marks a missing one."""
+    if weights is None:
+        return None
+    named = isinstance(weights, str | int)
+    column = get_column(frame, weights) if named else as_series(weights, "weights")
+    if len(column) != len(frame):
+        raise FuncformError(
+            f"weights has {len(column):,} values, but the data has {len(frame):,} rows. "
+            "Give one weight a row."
+        )
+    if isinstance(weights, pd.Series) and _same_labels_reordered(column.index, frame.index):
+        column = column.reindex(frame.index)
+    numbers = finite_numbers(column)
+    if (negative := numbers < 0).any():
+        raise FuncformError(
+            f"weights must be 0 or more, but are negative in "
+            f"{describe_rows(negative, frame.index)}. Correct or filter those rows."
+        )
+    if not (numbers > 0).any():
+        raise FuncformError("every weight is 0. Give at least some rows a positive weight.")
+    return numbers.copy()
+
+
+def _same_labels_reordered(first: pd.Index, second: pd.Index) -> bool:
+    return not first.equals(second) and second.is_unique and bool(second.isin(first).all())

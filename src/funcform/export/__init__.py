@@ -1,0 +1,1 @@
+"""Work to take away: generated code and the HTML report."""

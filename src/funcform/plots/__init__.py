@@ -1,0 +1,1 @@
+"""Still pictures of what the analysis layer computes."""

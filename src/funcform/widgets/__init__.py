@@ -1,0 +1,1 @@
+"""Live views: controls around charts of what the analysis layer computes."""
