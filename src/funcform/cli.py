@@ -1,0 +1,155 @@
+"""The `funcform` command: open JupyterLab on the walk-throughs, or on a table of your own."""
+
+import argparse
+import os
+import re
+import sys
+import warnings
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from funcform.data.bundled import bundled_folder
+from funcform.data.reading import SUFFIXES, read_table
+from funcform.errors import FuncformError, FuncformWarning
+
+_INTRODUCTION = """\
+# Your table
+
+Run both cells with Shift+Enter. The first reads the file, and the second opens the workbench.
+
+To keep a model past a restart, copy the workbench's code into a new cell."""
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    """Run the command, or exit with one line that says why not."""
+    known, rest = _parser().parse_known_args(argv)
+    options = vars(known)
+    folder = Path(options.pop("dir")).expanduser()
+    table = _take_table(rest)
+    try:
+        if table is not None:
+            notebook = write_table_notebook(table, folder, options)
+        elif options:
+            raise FuncformError("options for reading need a file, as in: funcform sales.csv")
+        else:
+            notebook = copy_walk_throughs(folder)
+    except FuncformError as error:
+        sys.exit(f"funcform: {_with_flags(str(error))}")
+    except OSError as error:
+        sys.exit(f"funcform: cannot write to {str(folder)!r}: {error.strerror}. Use another --dir.")
+    open_in_jupyterlab(notebook, rest)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="funcform",
+        usage="funcform [FILE] [options]",
+        description="Open JupyterLab on the walk-throughs or, given a CSV, TSV, Excel or Parquet "
+        "FILE, on a new notebook that explores it. No file is ever overwritten.",
+        epilog="Other options, such as --no-browser and --port, go to JupyterLab.",
+        allow_abbrev=False,
+        argument_default=argparse.SUPPRESS,
+    )
+    parser.add_argument(
+        "--dir", default="funcform-notebooks", help="the notebooks' folder (default: %(default)s)"
+    )
+    add = parser.add_argument_group("reading FILE").add_argument
+    add("--encoding", help="such as cp1252 (default: utf-8)")
+    add("--sep", type=lambda sep: sep.replace(r"\t", "\t"), help=r"the separator; \t for a tab")
+    add("--decimal", metavar="MARK", help="the decimal mark: . or ,")
+    add("--dayfirst", action=argparse.BooleanOptionalAction, help="01/02/2024 is in February")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--skip", type=int, metavar="N", help="the number of lines above the header")
+    add("--no-header", dest="header", action="store_false", help="the first row is data")
+    add("--missing", action="append", metavar="WORD", help="a word for no value; may be repeated")
+    add("--text", action="append", metavar="COLUMN", help="keep it as typed; may be repeated")
+    return parser
+
+
+def _take_table(arguments: list[str]) -> str | None:
+    """Remove the file from JupyterLab's arguments, where a bare word may be an option's value."""
+    for position, word in enumerate(arguments):
+        if not word.startswith("-") and (position == 0 or word.lower().endswith(SUFFIXES)):
+            return arguments.pop(position)
+    return None
+
+
+def _with_flags(message: str) -> str:
+    """A message of `read_table` on one line, its keyword arguments spelled as this command's."""
+    flags = {
+        "dayfirst=True": "--dayfirst",
+        "dayfirst=False": "--no-dayfirst",
+        "header=False": "--no-header",
+    }
+    for keyword, flag in flags.items():
+        message = message.replace(keyword, flag)
+    message = re.sub(r"\b(missing|text)=\[(.*?['\"])\]", r"--\1=\2", message)
+    message = re.sub(r"(?<= )(encoding|sep|decimal|sheet|skip)=(?![ .,])", r"--\1=", message)
+    return re.sub(r"(?<= )(encoding|sep|sheet|skip)=", r"--\1", message).replace("\n", " ")
+
+
+def copy_walk_throughs(folder: Path) -> Path:
+    """Copy the notebooks that `folder` lacks, and return the first."""
+    sources = sorted(bundled_folder("notebooks").glob("*.ipynb"))
+    if not sources:
+        raise FuncformError("this installation has no notebooks. Install funcform again.")
+    for source in sources:
+        _create(folder / source.name, source.read_bytes())
+    return folder / sources[0].name
+
+
+def write_table_notebook(table: str, folder: Path, options: dict[str, Any]) -> Path:
+    """Check that `table` can be read, then write a new notebook that explores it."""
+    with warnings.catch_warnings(record=True, action="always", category=FuncformWarning) as caught:
+        read_table(table, **options)
+    for warning in caught:
+        print(f"funcform: {_with_flags(str(warning.message))}", file=sys.stderr)
+    path = Path(table).expanduser().absolute()
+    content = _table_notebook(path, options).encode()
+    stem = re.sub(r"\W+", "-", path.stem).strip("-")[:50] or "table"
+    names = (f"{stem}.ipynb" if number == 1 else f"{stem}-{number}.ipynb" for number in count(1))
+    return next(folder / name for name in names if _create(folder / name, content))
+
+
+def _table_notebook(path: Path, options: dict[str, Any]) -> str:
+    from nbformat import v4, writes  # Slow to import, and a refusal should come at once.
+
+    arguments = [repr(str(path)), *(f"{name}={value!r}" for name, value in options.items())]
+    cells = [
+        v4.new_markdown_cell(_INTRODUCTION),
+        v4.new_code_cell(f"import funcform as ff\n\ndf = ff.read_table({', '.join(arguments)})"),
+        v4.new_code_cell("workbench = ff.explore(df)\nworkbench"),
+    ]
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    return writes(v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}))
+
+
+def _create(path: Path, content: bytes) -> bool:
+    """Write a new file, or return False if the name is taken."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with path.open("xb") as file:
+            file.write(content)
+    except FileExistsError:
+        return False
+    return True
+
+
+def open_in_jupyterlab(notebook: Path, arguments: Sequence[str]) -> None:
+    """Serve the notebook's folder from this process, until the user stops it."""
+    # A "python3" kernel in the user's home folder must not hide this environment's own.
+    os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
+    from jupyterlab.labapp import LabApp
+
+    LabApp.launch_instance(
+        [
+            f"--ServerApp.root_dir={notebook.parent.absolute()}",
+            f"--LabApp.default_url=/lab/tree/{quote(notebook.name)}",
+            # In a container, root is often the only user.
+            "--allow-root",
+            *arguments,
+        ]
+    )

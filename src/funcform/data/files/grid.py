@@ -1,0 +1,98 @@
+"""Cells that have no type yet, and the few operations on them that every step shares."""
+
+from dataclasses import dataclass, field, replace
+from typing import Self, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from funcform.data.aliases import Bools, Ints
+
+Cells: TypeAlias = pa.ChunkedArray
+"""One column: text, or what a workbook stored. An empty cell is null."""
+
+NO_TEXT = pa.scalar(None, pa.large_string())
+_PADDING = " \t\r\n\0\xa0\u2009\u200b\u202f\u3000\ufeff"
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The cells below a header, the line that each row is on, and what to tell the user."""
+
+    names: list[str]
+    columns: list[Cells]
+    lines: Ints
+    sep: str | None = None
+    notes: list[str] = field(default_factory=list)
+    short_lines: list[int] = field(default_factory=list)
+
+    def without(self, rows: Bools) -> Self:
+        if not rows.any():
+            return self
+        kept = pa.array(~rows)
+        columns = [column.filter(kept) for column in self.columns]
+        return replace(self, columns=columns, lines=self.lines[~rows])
+
+    def row(self, position: int) -> list[str]:
+        cells = (column[position].as_py() for column in self.columns)
+        return ["" if cell is None else str(cell).strip() for cell in cells]
+
+
+def is_text(cells: Cells) -> bool:
+    return cells.type == NO_TEXT.type
+
+
+def trimmed(cells: Cells) -> Cells:
+    """The cells as text, with no space around them."""
+    return pc.utf8_trim(cells.cast(NO_TEXT.type), _PADDING)
+
+
+def is_empty(cells: Cells) -> Bools:
+    return pc.equal(trimmed(cells), "").fill_null(True).to_numpy()
+
+
+def blanked(cells: Cells, where: Cells) -> Cells:
+    """The cells, with null wherever `where` is true."""
+    return pc.if_else(where, pa.scalar(None, cells.type), cells) if some(where) else cells
+
+
+def matches(text: Cells, pattern: str) -> Cells:
+    """Whether each whole cell fits a regular expression."""
+    return pc.match_substring_regex(text, f"^(?:{pattern})$")
+
+
+def some(flags: Cells) -> bool:
+    return bool(pc.any(flags).as_py())
+
+
+def first(flags: Cells) -> int:
+    return pc.index(flags, True).as_py()
+
+
+def sample(cells: Cells, size: int = 200) -> Cells:
+    """Filled cells from all over the column, to choose which readings are worth a full try."""
+    filled = cells.drop_null()
+    if len(filled) <= size:
+        return filled
+    # Slices, because `take` would first join the chunks of the whole column.
+    starts = np.linspace(0, len(filled) - size // 10, 10, dtype=int)
+    pieces = [chunk for start in starts for chunk in filled.slice(start, size // 10).chunks]
+    return pa.chunked_array([pa.concat_arrays(pieces)])
+
+
+def cast_all(cells: Cells, target: pa.DataType) -> Cells | None:
+    """The cells as `target`, or None unless every one of them converts."""
+    try:
+        # Arrow goes on after a failure, slowly, so a few cells are tried first.
+        cells.slice(0, 16).cast(target)
+        return cells.cast(target)
+    except pa.ArrowInvalid:
+        return None
+
+
+class AmbiguousCell(Exception):
+    """A cell that reads in two ways. Whoever catches it knows its line and column."""
+
+    def __init__(self, position: int, problem: str) -> None:
+        self.position, self.problem = position, problem

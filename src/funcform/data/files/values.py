@@ -1,0 +1,117 @@
+"""Give a column of cells its type: numbers, dates, true and false, or text."""
+
+import unicodedata
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from funcform.data.aliases import Ints
+from funcform.data.files.dates import look_like_dates, to_dates
+from funcform.data.files.grid import (
+    AmbiguousCell,
+    Cells,
+    blanked,
+    first,
+    is_text,
+    matches,
+    sample,
+    some,
+    trimmed,
+)
+from funcform.data.files.numerals import are_codes, plain_numbers, to_numbers
+from funcform.data.files.options import Options
+from funcform.errors import FuncformError, counted
+
+_MISSING = pa.array(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"])
+# Among numbers or dates these mean "no value". Among words they may be levels.
+_NO_VALUE = r"[-–—.?]+|(?i:n\.?/?a\.?|nan|nat|null)|#[A-Z/0]+[!?]"
+_NUMBER_LIKE = r"[^\pL]*\p{Nd}[^\pL]*([eE][-+]?\d+)?|[-+]?(?i:inf|infinity)"
+_MEASUREMENT = r"\p{Sc}? ?-?\d+([.,]\d+){0,2} ?([\pL\p{Sc}°][\pL/²³]{0,7})?"
+_BOOLEAN = "(?i:true|false)"
+_FEW_LEVELS = 10
+
+
+def read_column(
+    name: str, cells: Cells, lines: Ints, sep: str | None, options: Options
+) -> tuple[Cells, list[str]]:
+    """The column's values, and what the user should know about how they were read."""
+    if options.missing:
+        cells = blanked(cells, pc.is_in(trimmed(cells), pa.array(options.missing)))
+    if name in options.text:
+        text = trimmed(cells)
+        return blanked(text, pc.equal(text, "")), []
+    if not is_text(cells):
+        return cells, []
+    points_are_decimal = options.decimal == "." or (options.decimal is None and sep != ";")
+    numbers = plain_numbers(cells) if points_are_decimal else None
+    if numbers is not None and not are_codes(cells, numbers):
+        return numbers, []
+    text = trimmed(cells)
+    text = blanked(text, pc.is_in(text, _MISSING))
+
+    def cell(position: int) -> str:
+        return f"{text[position].as_py()[:40]!r} on line {lines[position]}"
+
+    try:
+        found = _convert(text, sep, options)
+    except AmbiguousCell as doubt:
+        raise FuncformError(f"in column {name!r}, {cell(doubt.position)} {doubt.problem}") from None
+    if found is None:
+        return _as_words(text), []
+    if found.null_count == text.null_count:
+        return found, []
+    stray = pc.and_(found.is_null(), pc.invert(matches(text, _NO_VALUE)))
+    if not some(stray):
+        return found, []
+    count, at = pc.sum(stray).as_py(), first(stray)
+    values, outcome = _settle_strays(text, found, count)
+    kind = "date" if pa.types.is_timestamp(found.type) else "number"
+    return values, [
+        f"column {name!r} looks like {kind}s, but not in {counted(count, 'cell')}, "
+        f"such as {cell(at)}. {outcome} Pass missing=[{text[at].as_py()[:40]!r}] "
+        f"if that means no value, or text=[{name!r}] if the column is text."
+    ]
+
+
+def _convert(text: Cells, sep: str | None, options: Options) -> Cells | None:
+    """What most of the cells are, with null for the others. None if the column is words."""
+    if text.null_count == len(text):
+        return text.cast(pa.float64())
+    few = sample(text).unique()
+    if some(matches(few, _NO_VALUE)):
+        few = sample(blanked(text, matches(text, _NO_VALUE))).unique()
+    if _mostly(matches(few, _BOOLEAN)) and not some(pc.invert(matches(text.unique(), _BOOLEAN))):
+        return pc.equal(pc.ascii_lower(text), "true")
+    if _mostly(look_like_dates(few)):
+        dates = to_dates(text, options.dayfirst)
+        return dates if dates.null_count < len(dates) else None
+    measured = len(few) > _FEW_LEVELS and _mostly(matches(few, _MEASUREMENT))
+    if not (measured or _mostly(matches(few, _NUMBER_LIKE))):
+        return None
+    numbers = to_numbers(text, options.decimal, sep)
+    if numbers.null_count == len(numbers):
+        return numbers if measured else None
+    return None if are_codes(blanked(text, numbers.is_null()), numbers) else numbers
+
+
+def _mostly(flags: Cells) -> bool:
+    return (pc.mean(flags).as_py() or 0) >= 0.5
+
+
+def _settle_strays(text: Cells, found: Cells, strays: int) -> tuple[Cells, str]:
+    """A few words among measurements are gaps. Many, or any among a few grades, are levels."""
+    read = len(found) - found.null_count
+    distinct = pc.count_distinct(found).as_py()
+    graded = distinct <= _FEW_LEVELS and 2 * distinct <= read
+    if strays < read and strays <= max(2, 0.05 * read) and not graded:
+        return found, "Those cells were read as missing."
+    return _as_words(text), "It was kept as text."
+
+
+def _as_words(text: Cells) -> Cells:
+    """Text in which cells that look the same are the same, and so make one level."""
+    if pc.all(pc.string_is_ascii(text)).as_py():
+        return text
+    words = text.unique().drop_null()
+    plain = [unicodedata.normalize("NFC", word).replace("\xa0", " ") for word in words.to_pylist()]
+    return pa.chunked_array([plain], text.type).take(pc.index_in(text, words))
