@@ -50,6 +50,8 @@ def fct_reorder(
         raise FuncformError(
             f"by has {len(numbers):,} values, but the factor has {len(factor):,}. Give one a row."
         )
+    if isinstance(by, pd.Series) and by.index.is_unique and factor.index.isin(by.index).all():
+        numbers = numbers[by.index.get_indexer(factor.index)]
     present = ~np.isnan(numbers)
     summaries = pd.Series(numbers[present]).groupby(factor.array[present], observed=True).agg(fun)
     summaries = summaries.reindex(factor.cat.categories)
@@ -68,6 +70,8 @@ def fct_collapse(
     >>> fct_collapse(pd.Series(["a", "b", "c"]), {"bc": ["b", "c"]}).tolist()
     ['a', 'bc', 'bc']
     """
+    if not isinstance(groups, Mapping):
+        raise FuncformError("groups must map new levels to old ones, as in {'ab': ['a', 'b']}.")
     factor = _factor_series(values)
     renamed: dict[Hashable, Hashable] = {}
     for group, members in groups.items():

@@ -164,7 +164,7 @@ def _as_frame(grid: Grid, options: Options) -> tuple[pd.DataFrame, list[str]]:
         values, notes = read_column(name, cells, grid.lines, grid.sep, options)
         if pa.types.is_boolean(values.type) and values.null_count:
             return pd.BooleanDtype().__from_arrow__(values), notes
-        return values.to_pandas(), notes
+        return values.to_pandas().copy(), notes  # Arrow's own memory is read-only.
 
     # Arrow works outside the interpreter's lock, so columns convert side by side.
     with ThreadPoolExecutor(pa.cpu_count()) as pool:

@@ -1,0 +1,100 @@
+import os
+
+import nbformat
+import pytest
+from jupyterlab.labapp import LabApp
+
+from funcform import cli
+
+
+@pytest.fixture
+def launches(tmp_path, monkeypatch):
+    """Work in an empty folder, and record JupyterLab's arguments instead of starting it."""
+    bundle = tmp_path / "bundle"
+    bundle.mkdir()
+    for name in ("02-cars.ipynb", "01-diamonds.ipynb"):
+        (bundle / name).write_text(name)
+    recorded = []
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "environ", os.environ.copy())
+    monkeypatch.setattr(cli, "bundled_folder", lambda name: bundle)
+    monkeypatch.setattr(LabApp, "launch_instance", recorded.append)
+    return recorded
+
+
+def test_the_walk_throughs_are_copied_and_the_first_is_opened(tmp_path, launches):
+    cli.main(["--port", "8899", "--no-browser"])
+    folder = tmp_path / "funcform-notebooks"
+    assert (folder / "02-cars.ipynb").read_text() == "02-cars.ipynb"
+    assert launches == [
+        [
+            f"--ServerApp.root_dir={folder}",
+            "--LabApp.default_url=/lab/tree/01-diamonds.ipynb",
+            "--allow-root",
+            *["--port", "8899", "--no-browser"],
+        ]
+    ]
+
+
+def test_an_edited_notebook_is_not_overwritten(tmp_path, launches):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/01-diamonds.ipynb").write_text("edited")
+    cli.main(["--dir", "mine"])
+    assert (tmp_path / "mine/01-diamonds.ipynb").read_text() == "edited"
+    assert (tmp_path / "mine/02-cars.ipynb").exists()
+
+
+def test_each_run_on_a_table_writes_a_new_notebook(tmp_path, launches):
+    (tmp_path / "sales.csv").write_text("x,y\n1,2")
+    cli.main(["sales.csv"])
+    cli.main(["--port", "8899", "sales.csv"])
+    assert launches[0][1].endswith("/sales.ipynb")
+    assert launches[1][1].endswith("/sales-2.ipynb")
+    assert launches[1][-2:] == ["--port", "8899"]
+
+
+def test_the_notebook_reads_an_oddly_named_file_with_the_options_given(tmp_path, launches):
+    name = "Zoë's $x$ {1} #2).csv"
+    (tmp_path / name).write_text("é\tday\n1,200\t01/02/2024\nlost\t\n", encoding="cp1252")
+    flags = ["--encoding", "cp1252", "--sep", r"\t", "--decimal", ",", "--dayfirst"]
+    cli.main([name, *flags, "--missing", "lost"])
+    notebook = nbformat.read(tmp_path / "funcform-notebooks/Zoë-s-x-1-2.ipynb", as_version=4)
+    nbformat.validate(notebook)
+    _, reading, exploring = notebook.cells
+    scope = {}
+    exec(reading.source, scope)
+    assert (scope["df"]["é"][0], scope["df"].day[0].month) == (1.2, 2)
+    assert exploring.source == "workbench = ff.explore(df)\nworkbench"
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (None, "No such file"),
+        (b"", "is empty"),
+        (b"x,y\n\xe9,1", "--encoding='cp1252'"),
+        (b"x;y\n1.200;1", "--decimal=','"),
+        (b"x,y\n01/02/2024,1", "--no-dayfirst"),
+    ],
+)
+def test_an_unreadable_file_gets_one_line_and_nothing_starts(tmp_path, launches, content, cause):
+    if content is not None:
+        (tmp_path / "sales.csv").write_bytes(content)
+    with pytest.raises(SystemExit, match=cause) as stop:
+        cli.main(["sales.csv"])
+    assert "\n" not in stop.value.code
+    assert not launches
+    assert not (tmp_path / "funcform-notebooks").exists()
+
+
+def test_a_doubt_is_printed_and_the_notebook_still_opens(tmp_path, launches, capsys):
+    (tmp_path / "sales.csv").write_text("x\n1\n2\nlost")
+    cli.main(["sales.csv"])
+    assert "--missing='lost'" in capsys.readouterr().err
+    assert len(launches) == 1
+
+
+def test_a_folder_that_cannot_be_made_is_named(tmp_path, launches):
+    (tmp_path / "taken").touch()
+    with pytest.raises(SystemExit, match=r"'taken'.*--dir"):
+        cli.main(["--dir", "taken"])
