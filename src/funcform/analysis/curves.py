@@ -14,7 +14,7 @@ import numpy as np
 from funcform.analysis.local_regression import LocalRegression
 from funcform.analysis.loess import require_settings
 from funcform.analysis.pooling import Sample
-from funcform.analysis.smooth import Smoother, band
+from funcform.analysis.smooth import Estimate, Smoother, band
 from funcform.analysis.splines import PenalisedSpline
 from funcform.data.aliases import Bools, Floats, Ints
 from funcform.errors import require_choice, require_level
@@ -168,10 +168,22 @@ def _first_tame(
 ) -> Curve:
     low, high = limits
     for smoother, note in attempts:
+        if math.isnan(smoother.sigma):
+            continue
         x = np.linspace(sample.x[0], sample.x[-1], n_points)
         fit, se, is_lowered = smoother.estimate(x)
+        if not is_lowered and (fit.min() < low or fit.max() > high):
+            fit, se, is_lowered = _across_gaps(smoother, sample.x, x)
+            note = note or "straight across gaps"
         if not is_lowered and low <= fit.min() and fit.max() <= high:
             lower, upper = band(fit, se, smoother.df_residual, level)
             return Curve(x, fit, lower, upper, sample.n_rows, "constant" if low == high else note)
     nothing = np.empty(0)
     return Curve(nothing, nothing, nothing, nothing, sample.n_rows, "points only")
+
+
+def _across_gaps(smoother: Smoother, rows: Floats, x: Floats) -> Estimate:
+    """Evaluate only where there are rows, and join up: a smooth runs wild where there are none."""
+    after = rows.searchsorted(x).clip(1, len(rows) - 1)
+    anchors = np.union1d(rows[after - 1], rows[after])
+    return smoother.estimate(anchors).interpolated(anchors, x)

@@ -29,7 +29,7 @@ def gam(x: Any, y: Any, weights: Any = None) -> Gam:
     >>> import funcform as ff
     >>> cars = ff.datasets.cars()
     >>> gam(cars["speed"], cars["dist"]).predict([10, 20])["fit"].round().tolist()
-    [23.0, 59.0]
+    [22.0, 60.0]
     """
     rows = read_rows(x, y, weights)
     if rows.sample.n_distinct < 3:

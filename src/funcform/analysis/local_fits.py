@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from funcform.analysis.neighbours import nearest
 from funcform.analysis.pooling import Points
 from funcform.data.aliases import Floats
 
@@ -26,17 +27,17 @@ class LocalFits(NamedTuple):
 def local_fits(points: Points, at: Floats, radius: Floats, degree: int) -> Iterator[LocalFits]:
     """Fit around each of ascending `at`, in batches small enough to stay in the cache."""
     x = points.x
-    nearest = x[((x[1:] + x[:-1]) / 2).searchsorted(at)]
+    origin = nearest(x, at)
     # Ties can put a whole neighbourhood on its rim, where the weight is 0. Reach the nearest x.
-    least = np.maximum(np.abs(at - nearest) * (1 + 1e-9), (x[1:] - x[:-1]).min() / 2)
+    least = np.maximum(np.abs(at - origin) * (1 + 1e-9), (x[1:] - x[:-1]).min() / 2)
     # Shrinking by a hair keeps rounding from letting in a point that lies on the rim.
-    radius = np.maximum(radius * (1 - 1e-14), least)
+    radius = np.maximum(radius * (1 - 2e-15), least)
     for targets, columns in _batches(x, at, radius):
         scale = 1 / radius[targets]
         # Measuring from the heaviest point keeps digits when far points weigh next to nothing.
-        offsets = x[columns] - nearest[targets, None]
+        offsets = x[columns] - origin[targets, None]
         offsets *= scale[:, None]
-        target = (at[targets] - nearest[targets]) * scale
+        target = (at[targets] - origin[targets]) * scale
         influence, is_lowered = _influence(offsets, target, points.weight[columns], degree)
         yield LocalFits(targets, columns, influence, is_lowered)
 
@@ -76,18 +77,19 @@ def _influence(x: Floats, target: Floats, weight: Floats, degree: int) -> tuple[
     That needs no matrix solve, stays accurate where the normal equations do not, and lets a
     term that the neighbourhood cannot support be left out alone. Overwrites `x`.
     """
+    # `@` would wake BLAS's threads, which stall for longer than this takes on a busy machine.
     kernel = _tricube(x - target[:, None])
-    total = kernel @ weight
+    total = np.vecdot(kernel, weight)
     if degree == 0:
         return kernel / total[:, None], False
 
     moment = kernel * x
-    mean = moment @ weight / total
+    mean = np.vecdot(moment, weight) / total
     x -= mean[:, None]
     target = target - mean
     np.multiply(kernel, x, out=moment)
     moment *= x
-    spread = moment @ weight
+    spread = np.vecdot(moment, weight)
     is_supported = spread > 0
     spread[~is_supported] = np.inf
     polynomial = x * (target / spread)[:, None]
@@ -95,14 +97,14 @@ def _influence(x: Floats, target: Floats, weight: Floats, degree: int) -> tuple[
 
     if degree == 2:
         moment *= x
-        skew = moment @ weight / spread
+        skew = np.vecdot(moment, weight) / spread
         variance = np.where(is_supported, spread, 0) / total
         bend = x - skew[:, None]
         bend *= x
         bend -= variance[:, None]
         np.multiply(kernel, bend, out=moment)
         moment *= bend
-        bend_spread = moment @ weight
+        bend_spread = np.vecdot(moment, weight)
         # With two distinct x, what is left of x² beside a line is rounding error.
         is_supported = bend_spread > 1e-18 * total * variance * (skew * skew + variance)
         bend_spread[~is_supported] = np.inf

@@ -5,15 +5,14 @@ import math
 import numpy as np
 
 from funcform.analysis.local_fits import local_fits
-from funcform.analysis.neighbours import reach, span_radius
-from funcform.analysis.pooling import Sample
+from funcform.analysis.neighbours import nearest, reach, span_radius
+from funcform.analysis.pooling import Points, Sample
 from funcform.analysis.smooth import Estimate
 from funcform.data.aliases import Floats, Ints
 
 _FEW_POINTS = 64
 _NODES_PER_RADIUS = 12
 _MANY_TARGETS = 4000
-_TARGETS_PER_RADIUS = 1500
 _MOST_CELLS_HELD = 1 << 20
 
 
@@ -26,13 +25,28 @@ class LocalRegression:
         self.sigma, self.df_residual = self._residual_scale()
 
     def estimate(self, at: Floats) -> Estimate:
-        """Evaluate at finite, ascending x."""
+        """Evaluate at finite, ascending x, closely enough to draw."""
+        return self._solve(self._points, at, self._radius(at))
+
+    def estimate_precisely(self, at: Floats) -> Estimate:
+        """As `estimate`, but to full accuracy away from the rows too, and fit for millions of x."""
+        if self._sample.is_exact:
+            return self.estimate(at)
         radius = self._radius(at)
-        if self._sample.is_exact or len(at) <= _MANY_TARGETS:
-            return self._solve(at, radius)
-        nodes = _choose_nodes(at, radius, _TARGETS_PER_RADIUS)
-        fit, se, is_lowered = self._solve(at[nodes], radius[nodes])
-        return Estimate(np.interp(at, at[nodes], fit), np.interp(at, at[nodes], se), is_lowered)
+        if len(at) <= _MANY_TARGETS:
+            return self._solve_across_gaps(at, radius)
+        # The curve has kinks, which are sharper the wider the span, so the nodes must be close.
+        nodes = _choose_nodes(at, radius, min(max(10_000 * self._span, 1000), 10_000))
+        return self._solve_across_gaps(at[nodes], radius[nodes]).interpolated(at[nodes], at)
+
+    def _solve_across_gaps(self, at: Floats, radius: Floats) -> Estimate:
+        """A fit far from any row magnifies the error of pooling, so it gets finer points."""
+        fit, se, is_lowered = self._solve(self._points, at, radius)
+        remote = np.abs(at - nearest(self._points.x, at)) > radius / 4
+        if remote.any():
+            finer = self._sample.points(self._span / 16)
+            fit[remote], se[remote], _ = self._solve(finer, at[remote], radius[remote])
+        return Estimate(fit, se, is_lowered)
 
     def _radius(self, at: Floats) -> Floats:
         radius = span_radius(self._sample.all_x, at, self._span)
@@ -41,14 +55,13 @@ class LocalRegression:
         x = self._points.x
         return np.maximum(radius, 1.25 * reach(x, at, min(self._degree + 2, len(x))))
 
-    def _solve(self, at: Floats, radius: Floats) -> Estimate:
-        points = self._points
+    def _solve(self, points: Points, at: Floats, radius: Floats) -> Estimate:
         fit, variance = np.empty((2, len(at)))
         weighted_y, is_lowered = points.weight * points.y, False
         for targets, columns, influence, lowered in local_fits(points, at, radius, self._degree):
-            fit[targets] = influence @ weighted_y[columns]
+            fit[targets] = np.vecdot(influence, weighted_y[columns])
             influence *= influence
-            variance[targets] = influence @ points.weight[columns]
+            variance[targets] = np.vecdot(influence, points.weight[columns])
             is_lowered |= lowered
         return Estimate(fit + points.baseline, self.sigma * np.sqrt(variance), is_lowered)
 
@@ -71,10 +84,10 @@ class LocalRegression:
         for targets, columns, influence, _ in local_fits(points, at, radius[nodes], self._degree):
             if is_held:
                 held[targets, columns] = influence
-            fit[targets] = influence @ weighted_y[columns]
+            fit[targets] = np.vecdot(influence, weighted_y[columns])
             own[targets] = influence[:, nodes[targets] - (columns.start or 0)].diagonal()
             influence *= influence
-            squares[targets] = influence @ points.squared_weight[columns]
+            squares[targets] = np.vecdot(influence, points.squared_weight[columns])
 
         weight, count = points.weight, points.count
         if len(at) < len(x):
@@ -93,7 +106,7 @@ class LocalRegression:
         return sigma, float(trace**2 / square)
 
 
-def _choose_nodes(x: Floats, radius: Floats, per_radius: int) -> Ints:
+def _choose_nodes(x: Floats, radius: Floats, per_radius: float) -> Ints:
     """Pick enough of ascending `x` to interpolate from, both sides of every gap among them."""
     if len(x) <= _FEW_POINTS:
         return np.arange(len(x))
@@ -119,8 +132,5 @@ def _gather(x: Floats, nodes: Floats, *amounts: Floats) -> list[Floats]:
     """Share each point's amounts between the nodes on either side, the nearer getting more."""
     left = nodes[1:-1].searchsorted(x)
     share = (x - nodes[left]) / (nodes[left + 1] - nodes[left])
-    return [
-        np.bincount(left, amount * (1 - share), len(nodes))
-        + np.bincount(left + 1, amount * share, len(nodes))
-        for amount in amounts
-    ]
+    sides, shares = np.concatenate((left, left + 1)), np.array([1 - share, share])
+    return [np.bincount(sides, (shares * amount).ravel()).astype(float) for amount in amounts]

@@ -16,6 +16,7 @@ from funcform.errors import FuncformError, FuncformWarning, require_choice
 class Loess(Smooth):
     """The result of `loess`."""
 
+    _smoother: LocalRegression
     span: float
     degree: int
 
@@ -23,7 +24,7 @@ class Loess(Smooth):
         return f"loess with span {self.span:g} and degree {self.degree}"
 
     def _estimate(self, at: Floats) -> Estimate:
-        estimate = super()._estimate(at)
+        estimate = self._smoother.estimate_precisely(at)
         if estimate.is_lowered:
             warnings.warn(
                 f"some neighbourhoods hold too few distinct values of {self._rows.x_name} for "

@@ -26,6 +26,11 @@ def reach(ordered: Floats, at: Floats, count: int) -> Floats:
     return np.maximum(at - ordered[start], ordered[count - 1 :][start] - at)
 
 
+def nearest(ordered: Floats, at: Floats) -> Floats:
+    """The value in ascending `ordered` that is closest to each of `at`."""
+    return ordered[((ordered[1:] + ordered[:-1]) / 2).searchsorted(at)]
+
+
 def span_radius(ordered: Floats, at: Floats, span: float) -> Floats:
     """The radius of loess's neighbourhood around each of `at`, as R defines it."""
     if span > 1:

@@ -10,7 +10,7 @@ from scipy.special import stdtrit
 
 from funcform.analysis.pooling import Sample
 from funcform.data.aliases import Floats
-from funcform.data.columns import as_numbers, as_weights, finite_numbers
+from funcform.data.columns import as_numbers, as_weights, column_kind, finite_numbers
 from funcform.data.tables import as_series
 from funcform.errors import FuncformError, counted, require_level
 
@@ -24,6 +24,11 @@ class Estimate(NamedTuple):
     se: Floats
     is_lowered: bool = False
     """Whether some of them came from a lower degree than was asked for."""
+
+    def interpolated(self, known: Floats, at: Floats) -> "Estimate":
+        """Join estimates made at `known` by straight lines, and read them off at `at`."""
+        fit, se = (np.interp(at, known, values) for values in (self.fit, self.se))
+        return Estimate(fit, se, self.is_lowered)
 
 
 class Smoother(Protocol):
@@ -49,6 +54,7 @@ class Rows:
     sample: Sample
     x_name: str
     y_name: str
+    is_dated: bool
     n_missing: int
     n_weightless: int
 
@@ -78,7 +84,8 @@ def read_rows(x: Any, y: Any, weights: Any) -> Rows:
             f"{sample.n_distinct} in the {counted(sample.n_rows, 'usable row')}. "
             "Choose a column that varies, or keep more rows."
         )
-    return Rows(sample, x_name, y_name, n_missing, len(order) - sample.n_rows)
+    is_dated = column_kind(x_column) == "date"
+    return Rows(sample, x_name, y_name, is_dated, n_missing, len(order) - sample.n_rows)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -115,6 +122,10 @@ class Smooth(ABC):
         """
         require_level(level)
         column = as_series([x] if np.ndim(x) == 0 else x, "x")
+        if not self._rows.is_dated and column_kind(column) == "date":
+            raise FuncformError(
+                f"{self._rows.x_name} holds numbers, so x cannot be dates. Give numbers."
+            )
         at = as_numbers(column)
         if np.isinf(at).any():
             raise FuncformError("a smooth has no value at an infinite x. Filter those values.")

@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from funcform.analysis.pooling import Sample, run_starts
+from funcform.analysis.pooling import Points, Sample, run_starts
 from funcform.analysis.smooth import Estimate
 from funcform.data.aliases import Floats
 
 MOST_KNOTS = 10
 _TARGETS_AT_ONCE = 1 << 13
-_LINE_PENALTY = 0.1
-"""The penalty on a straight line, as a share of that on the gentlest bend."""
+_LINE_PENALTIES = np.array([0.1, 0.01])
+"""The penalties on two straight lines, as shares of that on the gentlest bend."""
 
 
 class NaturalBasis:
@@ -27,8 +27,8 @@ class NaturalBasis:
         overlap = np.diag((gaps[1:] + gaps[:-1]) / 3) + beside + beside.T
         self._curvature = np.zeros_like(self._identity)
         self._curvature[1:-1] = np.linalg.solve(overlap, slope_changes)
-        self.roughness = np.linalg.cholesky(overlap).T @ self._curvature[1:-1]
-        """The squared length of this times the heights is the integral of squared curvature."""
+        # The squared length of this times the heights is the integral of squared curvature.
+        self._roughness = np.linalg.cholesky(overlap).T @ self._curvature[1:-1]
 
     def evaluate(self, x: Floats, heights: Floats) -> Floats:
         """One column for each spline in `heights`. Past the end knots they go on straight."""
@@ -48,13 +48,19 @@ class NaturalBasis:
             + right_bend[:, None] * curvature[left + 1]
         )
 
-    def unit_penalty_splines(self, x: Floats, count: Floats) -> Floats:
-        """Heights of splines that average 0 over the rows, and whose penalty is the identity."""
-        _, sizes, directions = np.linalg.svd(self.roughness)
-        sizes = np.append(sizes, [sizes[-1] * _LINE_PENALTY**0.5] * 2)
-        heights = directions.T / sizes
-        totals = count @ self.evaluate(x, heights)
-        return heights @ np.linalg.svd(totals[None, :])[2][1:].T
+    def penalty_root(self) -> Floats:
+        """A square root of the penalty on the heights: curvature, and a little on lines too.
+
+        mgcv lets rounding decide which of the two lines is penalised more. Here it is always
+        the one that is 0 at the first knot, which shrinks a real trend less.
+        """
+        _, sizes, bends = np.linalg.svd(self._roughness, full_matrices=False)
+        rising = self._knots / np.linalg.norm(self._knots)
+        other = 1 - rising * rising.sum()
+        lines = np.array([rising, other / np.linalg.norm(other)])
+        return np.vstack(
+            [sizes[:, None] * bends, sizes[-1] * _LINE_PENALTIES[:, None] ** 0.5 * lines]
+        )
 
 
 class PenalisedSpline:
@@ -65,8 +71,7 @@ class PenalisedSpline:
         knots = _place_knots(sample)
         self.n_knots = len(knots)
         self._basis = NaturalBasis(knots)
-        heights = self._basis.unit_penalty_splines(points.x, points.count)
-        design = self._basis.evaluate(points.x, heights)
+        design, heights, first_guess = _ridge_form(self._basis, points)
 
         # Centring takes the intercept out. The SVD leaves one ridge regression a direction.
         self._total_weight = points.weight.sum()
@@ -76,7 +81,7 @@ class PenalisedSpline:
         left, sizes, right = np.linalg.svd(root[:, None] * (design - centre), full_matrices=False)
         effects = y @ left
         unexplained = points.scatter + np.sum((y - left @ effects) ** 2)
-        penalty = _best_penalty(sizes**2, effects**2, unexplained, n)
+        penalty = _best_penalty(sizes**2, effects**2, unexplained, n, first_guess)
 
         kept = sizes**2 / (sizes**2 + penalty)
         self.effective_df = float(1 + kept.sum())
@@ -101,6 +106,21 @@ class PenalisedSpline:
         return Estimate(fit + self._mean, self.sigma * np.sqrt(variance + 1 / self._total_weight))
 
 
+def _ridge_form(basis: NaturalBasis, points: Points) -> tuple[Floats, Floats, float]:
+    """Splines that average 0 over the rows, and whose penalty is the identity.
+
+    Gives their values at the points, their heights at the knots, and a penalty that weighs
+    about as much as the data.
+    """
+    root = basis.penalty_root()
+    cardinal = basis.evaluate(points.x, np.eye(len(root)))
+    centred = np.linalg.qr((points.count @ cardinal)[:, None], mode="complete")[0][:, 1:]
+    root, design = root @ centred, cardinal @ centred
+    balances = (points.weight @ design**2) / (root**2).sum(axis=0)
+    whitening = np.linalg.inv(np.linalg.qr(root, mode="r"))
+    return design @ whitening, centred @ whitening, 1.5 * float(np.median(balances))
+
+
 def _place_knots(sample: Sample) -> Floats:
     """Knots at evenly spaced quantiles of the distinct x."""
     x = sample.all_x
@@ -110,20 +130,27 @@ def _place_knots(sample: Sample) -> Floats:
     return below + ranks % 1 * (above - below)
 
 
-def _best_penalty(strengths: Floats, explained: Floats, unexplained: float, n: int) -> float:
-    """Maximise the restricted likelihood, with σ profiled out, on ever finer grids.
+def _best_penalty(
+    strengths: Floats, explained: Floats, unexplained: float, n: int, first_guess: float
+) -> float:
+    """Climb the restricted likelihood, with σ profiled out, from the guess to the nearest peak.
 
-    A grid cannot be caught by a local maximum, and each value costs a few sums of nine terms.
+    Far outliers in x add a second peak at a flat curve, which mgcv does not go looking for.
     """
     if not explained.any():
-        return float(strengths[0])
-    weakest = max(strengths[-1], strengths[0] * 1e-40)
-    low, high = math.log(weakest) - 25, math.log(strengths[0]) + 15
-    for _ in range(3):
-        grid = np.linspace(low, high, 150)
+        return first_guess
+    best, steps = math.log(first_guess), np.arange(-100, 101)
+    for spacing in (0.5, 0.005):
+        grid = best + spacing * steps
         ratios = strengths * np.exp(-grid)[:, None]
         deviance = unexplained + (1 / (1 + ratios)) @ explained
-        best = grid[np.argmin((n - 1) * np.log(deviance) + np.log1p(ratios).sum(axis=1))]
-        step = grid[1] - grid[0]
-        low, high = best - step, best + step
+        loss = (n - 1) * np.log(deviance) + np.log1p(ratios).sum(axis=1)
+        best = grid[_downhill(loss, len(grid) // 2)]
     return math.exp(best)
+
+
+def _downhill(values: Floats, start: int) -> int:
+    """The position of the first minimum on the way down from `start`."""
+    direction = 1 if values[start + 1] < values[start] else -1
+    path = values[start::direction]
+    return start + direction * int(np.append(path[1:] >= path[:-1], True).argmax())
