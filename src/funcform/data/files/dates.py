@@ -13,12 +13,9 @@ _DAY = (
 )
 _CLOCK = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?"
 _SPELLED = rf"(?P<day>{_DAY})(?:[T, ]+(?P<clock>{_CLOCK}))?"
+DATE_LIKE = f"{_ISO}|{_SPELLED}"
 _CLEAR_FORMATS = ["%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y"]
 _CLOCK_FORMATS = ["%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M%p", "%I:%M:%S%p"]
-
-
-def look_like_dates(text: Cells) -> Cells:
-    return matches(text, f"{_ISO}|{_SPELLED}")
 
 
 def to_dates(text: Cells, dayfirst: bool | None) -> Cells:

@@ -1,9 +1,10 @@
 """Cut the text of a CSV or TSV file into cells."""
 
+import codecs
 import csv
+import io
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
@@ -11,25 +12,44 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from funcform.data.files.grid import NO_TEXT, Grid, is_empty
+from funcform.data.files.grid import NO_TEXT, Cells, Grid, is_empty
 from funcform.data.files.layout import HEAD_LINES, find_header
 from funcform.data.files.options import Options
+from funcform.data.files.separators import find_separator
 from funcform.errors import FuncformError
 
-# The comma comes last and loses ties: it also stands in numbers and in sentences.
-_SEPARATORS = "\t;|,"
-_ONE_COLUMN = "\x1f"
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
-_NUMBER_WITH_COMMAS = re.compile(r"-?[\d.]+(,\d+|(,\d{3})+(\.\d+)?)?\s*")
 _BATCH_ROWS = 20_000
 
 
 def read_delimited(data: bytes, options: Options) -> Grid:
     """The cells of a text file, from its header down."""
-    text = _decode(data, options.encoding)
+    data = _as_utf8(data, options.encoding)
     skip = options.skip or 0
-    lines = list(islice(_lines(text), min(skip, len(text)) + HEAD_LINES))
-    sep = options.sep or _find_separator(lines[skip:])
+    lines = list(islice(_lines(data), min(skip, len(data)) + HEAD_LINES))
+    sep = options.sep or find_separator(lines[skip:])
+    head, ends = _head(lines, skip, sep)
+    start, notes = find_header(head, options)
+    names = head[start] if options.header else [""] * len(head[start])
+    above = ends[start + options.header]
+    if "\0" in "".join(names).strip("\0"):
+        raise FuncformError(
+            "it holds NUL bytes. If it is text, name its encoding=, such as 'utf-16-le'."
+        )
+    if above > ends[start] + 1:  # A header of several lines may be a quote that was left open.
+        next(_rows(lines[ends[start] : above], sep, ends[start]))
+    if options.header and _has_row_numbers(head[start:]):
+        names = ["", *names]
+    offset = len("".join(lines[:above]).encode())
+    width = max(len(names), len(head[min(start + 1, len(head) - 1)]))
+    columns = _split_regular(data, offset, sep, width)
+    if columns and all(is_empty(extra).all() for extra in columns[len(names) :]):
+        row_lines = np.arange(above + 1, above + 1 + len(columns[0]))
+        return Grid(names, columns[: len(names)], row_lines, sep, notes)
+    return replace(_split_irregular(_lines(data, offset), sep, names, above), notes=notes)
+
+
+def _head(lines: list[str], skip: int, sep: str) -> tuple[list[list[str]], list[int]]:
+    """The first rows, and the number of lines before and after each. The last may be cut short."""
     reader = csv.reader(lines[skip:], delimiter=sep, skipinitialspace=True)
     head, ends = [], [skip]
     try:
@@ -38,80 +58,47 @@ def read_delimited(data: bytes, options: Options) -> Grid:
             ends.append(skip + reader.line_num)
     except csv.Error:
         raise _bad_quotes(ends[-1] + 1) from None
-    start, notes = find_header(head, options)
-    if "\0" in "".join(head[start]).strip("\0"):
-        raise FuncformError(
-            "it holds NUL bytes. If it is text, name its encoding=, such as 'utf-16-le'."
-        )
-    names = head[start] if options.header else [""] * len(head[start])
-    above = ends[start + options.header]
-    if above > ends[start] + 1:  # A header of several lines may be a quote that was left open.
-        next(_rows("".join(lines[ends[start] : above]), sep, ends[start]))
-    body = text[sum(map(len, lines[:above])) :]
-    del text
-    width = max(len(names), len(head[min(start + 1, len(head) - 1)]))
-    if (columns := _split_regular(body, sep, width)) and all(
-        is_empty(extra).all() for extra in columns[len(names) :]
-    ):
-        return Grid(
-            names, columns[: len(names)], above + 1 + np.arange(len(columns[0])), sep, notes
-        )
-    return replace(_split_irregular(body, sep, names, above), notes=notes)
+    return head, ends
 
 
-def _decode(data: bytes, encoding: str) -> str:
+def _has_row_numbers(rows: list[list[str]]) -> bool:
+    """Whether rows begin 1, 2, 3… in a column that the header lacks, as R's write.table has it."""
+    header, *body = rows
+    return len(body) > 3 and all(
+        len(row) == len(header) + 1 and row[0] == str(number) and row[-1].strip()
+        for number, row in enumerate(body, start=1)
+    )
+
+
+def _as_utf8(data: bytes, encoding: str) -> bytes:
+    """The file in the one encoding that Arrow splits."""
     try:
-        return data.decode(encoding).removeprefix("\ufeff")
+        text = data.decode(encoding)
     except (UnicodeError, LookupError) as error:
         raise FuncformError(
             f"it cannot be read as {encoding} text ({error}). Name its encoding, such as "
             "encoding='cp1252' or encoding='utf-16'."
         ) from None
+    return (data if encoding == "utf-8" else text.encode()).removeprefix(codecs.BOM_UTF8)
 
 
-def _lines(text: str) -> Iterator[str]:
-    return (line.group() for line in _LINE.finditer(text))
+def _lines(data: bytes, offset: int = 0) -> Iterator[str]:
+    stream = io.BytesIO(data)
+    stream.seek(offset)
+    return io.TextIOWrapper(stream, "utf-8", newline="")
 
 
-def _find_separator(lines: list[str]) -> str:
-    """The character that cuts the most lines into the same number of cells."""
-    lines = [line for line in lines if line.strip()]
-    if not lines:
-        return ","
-    if declared := re.fullmatch(r'"?sep=([\t;|,])"?\s*', lines[0]):
-        return declared[1]
-    widths = {sep: _widths(lines, sep) for sep in _SEPARATORS}
-    agreeing = {
-        sep: max(Counter(width for width in found if width > 1).values(), default=0)
-        for sep, found in widths.items()
-    }
-    sep = max(agreeing, key=agreeing.__getitem__)
-    top, later = widths[sep][0], widths[sep][len(widths[sep]) // 2 :]
-    seldom_cut = agreeing[sep] < 2 or 2 * later.count(1) > len(later)
-    if top == 1 and (seldom_cut or all(map(_NUMBER_WITH_COMMAS.fullmatch, lines[1:]))):
-        return _ONE_COLUMN
-    return sep
-
-
-def _widths(lines: list[str], sep: str) -> list[int]:
-    if not any(sep in line for line in lines):
-        return [1]
-    try:
-        return [len(row) for row in csv.reader(lines, delimiter=sep, skipinitialspace=True)]
-    except csv.Error:
-        return [1]
-
-
-def _split_regular(body: str, sep: str, width: int) -> list[pa.ChunkedArray]:
+def _split_regular(data: bytes, offset: int, sep: str, width: int) -> list[Cells]:
     """Arrow's fast split, or no columns unless each line is one row of `width` cells."""
-    quoted = '"' in body
-    if sep == " " or (quoted and f"{sep} " in body and re.search(f'{re.escape(sep)} +"', body)):
+    quoted = data.find(b'"', offset) >= 0
+    if sep == " " or (
+        quoted and b' "' in data and re.search(f'{re.escape(sep)} +"'.encode(), data)
+    ):
         return []
-    data = body.encode()
     names = [str(number) for number in range(width)]
     try:
         table = pyarrow.csv.read_csv(
-            pa.py_buffer(data),
+            pa.py_buffer(data).slice(offset),
             pyarrow.csv.ReadOptions(column_names=names, block_size=max(1 << 20, width << 13)),
             pyarrow.csv.ParseOptions(
                 delimiter=sep, newlines_in_values=quoted, ignore_empty_lines=False
@@ -126,12 +113,12 @@ def _split_regular(body: str, sep: str, width: int) -> list[pa.ChunkedArray]:
     except pa.ArrowInvalid:
         return []
     # Arrow lets a stray quote swallow the lines after it without a word.
-    if quoted and len(table) != data.count(b"\n") + (not data.endswith(b"\n")):
+    if quoted and len(table) != data.count(b"\n", offset) + (not data.endswith(b"\n")):
         return []
     return table.columns
 
 
-def _split_irregular(body: str, sep: str, names: list[str], above: int) -> Grid:
+def _split_irregular(body: Iterable[str], sep: str, names: list[str], above: int) -> Grid:
     """Split row by row, allowing for spaces around quotes, line breaks in cells and short rows."""
     width = len(names)
     rows = _rows(body, sep, above)
@@ -158,11 +145,11 @@ def _split_irregular(body: str, sep: str, names: list[str], above: int) -> Grid:
     return Grid(names, columns, np.array(lines, dtype=int), sep, short_lines=short)
 
 
-def _rows(text: str, sep: str, above: int) -> Iterator[tuple[int, list[str]]]:
+def _rows(lines: Iterable[str], sep: str, above: int) -> Iterator[tuple[int, list[str]]]:
     """Each row, with the line that it starts on."""
-    if sep != " ":
-        text = re.sub(rf'" +(?=[{re.escape(sep)}\r\n]|$)', '"', text)
-    reader = csv.reader(_lines(text), delimiter=sep, skipinitialspace=True, strict=True)
+    padding = re.compile(r'" +(?=[\r\n]|$' + ("" if sep == " " else f"|{re.escape(sep)}") + ")")
+    unpadded = (padding.sub('"', line) if '" ' in line else line for line in lines)
+    reader = csv.reader(unpadded, delimiter=sep, skipinitialspace=True, strict=True)
     line = above + 1
     try:
         for row in reader:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field, replace
 from typing import Self, TypeAlias
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -70,15 +69,11 @@ def first(flags: Cells) -> int:
     return pc.index(flags, True).as_py()
 
 
-def sample(cells: Cells, size: int = 200) -> Cells:
-    """Filled cells from all over the column, to choose which readings are worth a full try."""
+def sample(cells: Cells) -> set[str]:
+    """Distinct cells from all over the column, to choose which readings are worth a full try."""
     filled = cells.drop_null()
-    if len(filled) <= size:
-        return filled
-    # Slices, because `take` would first join the chunks of the whole column.
-    starts = np.linspace(0, len(filled) - size // 10, 10, dtype=int)
-    pieces = [chunk for start in starts for chunk in filled.slice(start, size // 10).chunks]
-    return pa.chunked_array([pa.concat_arrays(pieces)])
+    starts = range(0, len(filled), max(20, len(filled) // 10))
+    return {cell for start in starts for cell in filled.slice(start, 20).to_pylist()}
 
 
 def cast_all(cells: Cells, target: pa.DataType) -> Cells | None:

@@ -23,7 +23,7 @@ _TOTAL = re.compile(r"((grand |sub)?totals?|totale?|totaal|sum|summe|gesamt)\b.{
 def find_header(head: list[list[str]], options: Options) -> tuple[int, list[str]]:
     """The position of the table's first row among the rows of `head`, and any doubt about it."""
     rows = {i: [cell.strip() for cell in row] for i, row in enumerate(head)}
-    rows = {i: row for i, row in rows.items() if any(row)}
+    rows = {i: row for i, row in rows.items() if any(row) and not row[0].startswith("sep=")}
     if not rows:
         raise FuncformError(
             "it is empty" + (f" after skip={options.skip}." if options.skip else ".")
@@ -87,7 +87,7 @@ def tidy(grid: Grid) -> Grid:
     grid = grid.without(empty)
     if not len(grid.lines):
         raise FuncformError("it has a header but no rows. Check the export that made it.")
-    grid = _without_total(_without_footnotes(_named(grid)))
+    grid = _without_total(_without_footnotes(_without_units(_named(grid))))
     if short := [line for line in grid.short_lines if line <= grid.lines[-1]]:
         note = (
             f"{counted(len(short), 'line')} had fewer cells than the header (first: line "
@@ -112,6 +112,24 @@ def _named(grid: Grid) -> Grid:
             notes.append(f"two columns are named {name!r}, so the later one is now {unique!r}.")
         columns[unique] = column
     return replace(grid, names=list(columns), columns=list(columns.values()), notes=notes)
+
+
+def _without_units(grid: Grid) -> Grid:
+    """Leave out a first row that has no data, only words above the numbers: units, as a rule."""
+    if len(grid.columns) < 2 or len(grid.lines) < 3:
+        return grid
+    top = grid.row(0)
+    if any(map(_FIGURE.fullmatch, top)) or not set(top) - {"", "NA", "NaN", "nan"}:
+        return grid
+    below = [grid.row(position) for position in range(1, min(len(grid.lines), 6))]
+    labelled = [[row[j] for row in below if row[j]] for j, cell in enumerate(top) if cell]
+    if not all(cells and all(map(_FIGURE.fullmatch, cells)) for cells in labelled):
+        return grid
+    note = (
+        f"line {grid.lines[0]} was left out, as units and not data: {' '.join(top).strip()[:40]!r}. "
+        f"If it holds the column names, pass skip={grid.lines[0] - 1}."
+    )
+    return replace(grid.without(grid.lines == grid.lines[0]), notes=[*grid.notes, note])
 
 
 def _without_footnotes(grid: Grid) -> Grid:

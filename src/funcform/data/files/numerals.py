@@ -80,10 +80,9 @@ def plain_numbers(text: Cells) -> Cells | None:
 
 def are_codes(text: Cells, numbers: Cells) -> bool:
     """Whether reading the cells as numbers would lose a leading zero or a last digit."""
-    # Cells with a leading zero sort from "00" to "09…": that is quicker than a regular expression.
-    if some(pc.starts_with(text, "0")) and some(
-        pc.and_(pc.greater_equal(text, "00"), pc.less(text, "0:"))
-    ):
+    from_zero = text.filter(pc.starts_with(text, "0"))
+    # "0" and "0.5" sort before "00", which spares most columns the slower regular expression.
+    if (pc.max(from_zero).as_py() or "") >= "00" and some(matches(from_zero, r"0\d.*")):
         return True
     ends = pc.min_max(numbers).as_py().values()
     if not any(end is not None and abs(end) >= 2**53 for end in ends):
@@ -110,7 +109,7 @@ def _without_ornament(text: Cells) -> Cells:
     """Plain digits and signs, without the column's one currency or percent sign."""
     if some(pc.invert(pc.string_is_ascii(text))):
         text = blanked(text, pc.match_substring_regex(text, r"\p{No}"))  # 10² is not 102.
-        text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "−", "-")
+        text = pc.replace_substring_regex(pc.utf8_normalize(text, "NFKC"), "^[−–]", "-")
     symbols = [symbol for symbol in _SYMBOLS if some(pc.match_substring(text, symbol))]
     if len(symbols) == 1:
         symbol = re.escape(symbols[0])

@@ -1,12 +1,13 @@
 """Give a column of cells its type: numbers, dates, true and false, or text."""
 
+import re
 import unicodedata
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from funcform.data.aliases import Ints
-from funcform.data.files.dates import look_like_dates, to_dates
+from funcform.data.files.dates import DATE_LIKE, to_dates
 from funcform.data.files.grid import (
     AmbiguousCell,
     Cells,
@@ -25,8 +26,8 @@ from funcform.errors import FuncformError, counted
 _MISSING = pa.array(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"])
 # Among numbers or dates these mean "no value". Among words they may be levels.
 _NO_VALUE = r"[-–—.?]+|(?i:n\.?/?a\.?|nan|nat|null)|#[A-Z/0]+[!?]"
-_NUMBER_LIKE = r"[^\pL]*\p{Nd}[^\pL]*([eE][-+]?\d+)?|[-+]?(?i:inf|infinity)"
-_MEASUREMENT = r"\p{Sc}? ?-?\d+([.,]\d+){0,2} ?([\pL\p{Sc}°][\pL/²³]{0,7})?"
+_NUMBER_LIKE = r"[\W\d]{0,40}\d[\W\d]{0,40}([eE][-+]?\d+)?|[-+]?(?i:inf|infinity)"
+_MEASUREMENT = r"[$€£¥₹]? ?-?\d+([.,]\d+){0,2} ?([^\d\s.,:/-][^\d\s]{0,7})?"
 _BOOLEAN = "(?i:true|false)"
 _FEW_LEVELS = 10
 
@@ -77,16 +78,16 @@ def _convert(text: Cells, sep: str | None, options: Options) -> Cells | None:
     """What most of the cells are, with null for the others. None if the column is words."""
     if text.null_count == len(text):
         return text.cast(pa.float64())
-    few = sample(text).unique()
-    if some(matches(few, _NO_VALUE)):
-        few = sample(blanked(text, matches(text, _NO_VALUE))).unique()
-    if _mostly(matches(few, _BOOLEAN)) and not some(pc.invert(matches(text.unique(), _BOOLEAN))):
+    few = sample(text)
+    if any(re.fullmatch(_NO_VALUE, cell) for cell in few):
+        few = sample(blanked(text, matches(text, _NO_VALUE)))
+    if _mostly(_BOOLEAN, few) and not some(pc.invert(matches(text.unique(), _BOOLEAN))):
         return pc.equal(pc.ascii_lower(text), "true")
-    if _mostly(look_like_dates(few)):
+    if _mostly(DATE_LIKE, few):
         dates = to_dates(text, options.dayfirst)
         return dates if dates.null_count < len(dates) else None
-    measured = len(few) > _FEW_LEVELS and _mostly(matches(few, _MEASUREMENT))
-    if not (measured or _mostly(matches(few, _NUMBER_LIKE))):
+    measured = len(few) > _FEW_LEVELS and _mostly(_MEASUREMENT, few)
+    if not (measured or _mostly(_NUMBER_LIKE, few)):
         return None
     numbers = to_numbers(text, options.decimal, sep)
     if numbers.null_count == len(numbers):
@@ -94,8 +95,8 @@ def _convert(text: Cells, sep: str | None, options: Options) -> Cells | None:
     return None if are_codes(blanked(text, numbers.is_null()), numbers) else numbers
 
 
-def _mostly(flags: Cells) -> bool:
-    return (pc.mean(flags).as_py() or 0) >= 0.5
+def _mostly(pattern: str, cells: set[str]) -> bool:
+    return 2 * sum(map(bool, map(re.compile(pattern).fullmatch, cells))) >= max(len(cells), 1)
 
 
 def _settle_strays(text: Cells, found: Cells, strays: int) -> tuple[Cells, str]:
