@@ -64,6 +64,24 @@ def time_sliders(label, x, y, groups):
     report(f"Curves for a new span, {label}", len(x), seconds(rows.pool(y, np.log).curves))
 
 
+def show_growth():
+    """Ten times the rows may cost 13 times the time, or as much more as the sort does."""
+    ours, sort = [], []
+    for n in (1_000_000, 10_000_000):
+        x, y = skewed_rows(n)
+        ours.append(seconds(partial(smooth, ff.loess, x, y, np.linspace(x.min(), x.max(), 80)), 3))
+        sort.append(seconds(partial(sort_rows, x, y), 3))
+    print(
+        f"| `loess`, growth from 1M rows | {n:,} | {ours[1] / ours[0]:.0f}x "
+        f"| NumPy, sorting the rows | {sort[1] / sort[0]:.0f}x | | no more than the sort |"
+    )
+
+
+def sort_rows(x, y):
+    order = x.argsort()
+    return x.take(order), y.take(order)
+
+
 def show_memory(x, y):
     at = np.linspace(x.min(), x.max(), 80)
     for smoother in (ff.loess, ff.gam):
@@ -86,6 +104,7 @@ def run():
     x, y = skewed_rows(1_000_000)
     time_sliders("8 levels", x, y, np.random.default_rng(0).integers(8, size=len(x)))
     show_memory(x, y)
+    show_growth()
 
 
 if __name__ == "__main__":
