@@ -126,7 +126,7 @@ def _without_units(grid: Grid) -> Grid:
     if not all(cells and all(map(_FIGURE.fullmatch, cells)) for cells in labelled):
         return grid
     note = (
-        f"line {grid.lines[0]} was left out, as units and not data: {' '.join(top).strip()[:40]!r}. "
+        f"line {grid.lines[0]} was left out, as units: {' '.join(top).strip()[:40]!r}. "
         f"If it holds the column names, pass skip={grid.lines[0] - 1}."
     )
     return replace(grid.without(grid.lines == grid.lines[0]), notes=[*grid.notes, note])
