@@ -21,6 +21,8 @@ _DATES = {"date", "datetime", "datetime64"}
 _DURATIONS = {"timedelta", "timedelta64"}
 _DAY = pd.Timedelta(days=1)
 
+MAX_LEVELS = 2_000
+
 
 def _content(column: pd.Series) -> str:
     """pandas' name for what the column holds, looking inside Arrow and object columns."""
@@ -127,6 +129,29 @@ def as_factor(values: Any, name: str = "values") -> pd.Categorical:
     rank = np.full(len(levels) + 1, -1, dtype=np.min_scalar_type(-len(levels) - 1))
     rank[order] = np.arange(len(levels))
     return pd.Categorical.from_codes(rank[codes], levels[order], validate=False)
+
+
+def as_predictor_factor(column: pd.Series) -> pd.Categorical:
+    """As `as_factor`, without unused levels, and refusing more than a model or plot can use."""
+    require_values(column)
+    # The first rows of an identifier give it away, long before all of it could be sorted.
+    sample = column.iloc[: 10 * MAX_LEVELS]
+    if len(sample) < len(column) and sample.notna().any():
+        as_predictor_factor(sample)
+    factor = drop_unused_levels(as_factor(column))
+    if len(factor.categories) > MAX_LEVELS:
+        raise FuncformError(
+            f"{column.name} has more than {MAX_LEVELS:,} levels, the limit for a factor. Leave it "
+            "out if it is an identifier, or keep its commonest levels with fct_lump."
+        )
+    return factor
+
+
+def drop_unused_levels(factor: pd.Categorical) -> pd.Categorical:
+    """The factor with only the levels that occur. Unlike pandas' method, this does not sort."""
+    used = np.zeros(len(factor.categories) + 1, dtype=bool)
+    used[factor.codes] = True
+    return factor if used[:-1].all() else factor.set_categories(factor.categories[used[:-1]])
 
 
 def level_name(level: Hashable) -> str:

@@ -1,0 +1,192 @@
+"""Typeset the fitted function, with each factor as a table of constants."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from html import escape
+from itertools import product
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from funcform.model import display
+from funcform.model.design import CodedTerm
+from funcform.model.expression import Call, Column, Expression, is_call
+from funcform.model.variables import constant
+
+if TYPE_CHECKING:
+    from funcform.model.fit import Fit
+
+_LOG_UNITS = {"log": 1.0, "log2": np.log(2), "log10": np.log(10)}
+_LATEX_SPECIAL = re.compile(r"([\\{}$&#%_^~])")
+
+
+@dataclass(frozen=True)
+class _Notation:
+    """How one output format writes users' text, powers, subscripts and tables."""
+
+    word: Callable[[str], str]
+    power: str
+    subscript: str
+    times: str
+    table: Callable[[list[str], list[list[str]]], str]
+
+
+def _latex_word(text: str) -> str:
+    # Special characters go outside \text, where LaTeX and MathJax agree on how to escape them.
+    special = {"\\": r"\backslash ", "^": r"\hat{}", "~": r"\sim "}
+    return "".join(
+        special.get(part, "\\" + part) if index % 2 else rf"\text{{{part}}}" if part else ""
+        for index, part in enumerate(_LATEX_SPECIAL.split(text))
+    )
+
+
+def _latex_table(header: list[str], rows: list[list[str]]) -> str:
+    head, *body = (" & ".join(map(_latex_word, row)) for row in [header, *rows])
+    lines = r" \\ ".join(body)
+    return rf"\begin{{array}}{{{'l' * (len(header) - 1)}r}} {head} \\ \hline {lines} \end{{array}}"
+
+
+def _html_table(header: list[str], rows: list[list[str]]) -> str:
+    table = display.html_table(header, rows, len(header) - 1)
+    return f'<div style="display:inline-block;vertical-align:top;margin-right:2em">{table}</div>'
+
+
+_TEXT = _Notation(str, "{}^{}", "{}_{}", " · ", display.text_table)
+_HTML = _Notation(escape, "{}<sup>{}</sup>", "{}<sub>{}</sub>", " · ", _html_table)
+_LATEX = _Notation(_latex_word, "{{{}}}^{{{}}}", "{}_{{{}}}", r" \cdot ", _latex_table)
+
+
+@dataclass(frozen=True)
+class Equation:
+    """The fitted function as text, as HTML and as LaTeX."""
+
+    text: str
+    html: str
+    latex: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+    def _repr_html_(self) -> str:
+        return self.html
+
+    def _repr_latex_(self) -> str:
+        return f"$${self.latex}$$"
+
+
+def write_equation(fit: "Fit") -> Equation:
+    """The fit's equation; for a log-log fit, its power law too."""
+    lines, tables = _Writer(fit, _TEXT).write()
+    text = "\n\n".join(["\n".join(lines), *tables, *fit.notes])
+    lines, tables = _Writer(fit, _HTML).write()
+    style = "font:1.25em/1.7 Georgia,'Times New Roman',serif"
+    typeset = (f'<div style="{style}">{line}</div>' for line in lines)
+    html = display.html_block(*typeset, *tables, display.html_lines(fit.notes))
+    lines, tables = _Writer(fit, _LATEX).write()
+    body = r" \\ ".join([*lines, r" \quad ".join(tables)] if tables else lines)
+    return Equation(text, html, rf"\begin{{gathered}} {body} \end{{gathered}}")
+
+
+@dataclass(frozen=True)
+class _Writer:
+    fit: "Fit"
+    notation: _Notation
+
+    def write(self) -> tuple[list[str], list[str]]:
+        """The equations, and a table for each function of factors."""
+        design, coef = self.fit.design, self.fit.solution.coef
+        parts = [(coef[0], "")] if design.intercept else []
+        functions, tables = [], []
+        letters: dict[str, int] = {}
+        for term in design.terms:
+            factors = [variable for variable in term.variables if variable in design.levels]
+            for numeric, places in self._numeric_parts(term):
+                if factors:
+                    names = ",".join(variable.columns[0] for variable in factors)
+                    letters[names] = letters.get(names, -1) + 1
+                    letter = chr(ord("f") + letters[names] % 21)
+                    word = self.notation.word(names)
+                    functions.append(f"{self.notation.subscript.format(letter, word)}({word})")
+                    tables.append(self._table(factors, f"{letter}_{names}", places))
+                    parts.append((np.nan, self.notation.times.join([functions[-1], *numeric])))
+                elif not self.fit.is_redundant[places]:
+                    parts.append((coef[places], self.notation.times.join(numeric)))
+        lines = [f"{self._variable(self.fit.parsed.response)} = {self._sum(parts)}"]
+        return lines + self._power_law(functions), tables
+
+    def _numeric_parts(self, term: CodedTerm) -> list[tuple[list[str], np.ndarray]]:
+        """Each product of numeric columns in a term, with its coefficients' places by level."""
+        axes = [i for i, v in enumerate(term.variables) if v not in self.fit.design.levels]
+        places = np.moveaxis(term.places, axes, range(len(axes)))
+        return [
+            (
+                [self._variable(term.variables[a], d) for a, d in zip(axes, degrees, strict=True)],
+                places[degrees],
+            )
+            for degrees in np.ndindex(places.shape[: len(axes)])
+        ]
+
+    def _table(self, factors: list[Expression], title: str, places: np.ndarray) -> str:
+        constants = np.append(self.fit.coef.to_numpy(), 0.0)[places.ravel()]
+        cells = product(*map(self.fit.design.level_names, factors))
+        rows = [
+            [*cell, display.number(value)] for cell, value in zip(cells, constants, strict=True)
+        ]
+        return self.notation.table([*(variable.columns[0] for variable in factors), title], rows)
+
+    def _sum(self, parts: list[tuple[float, str]]) -> str:
+        written = ""
+        for value, symbol in parts:
+            size = [] if np.isnan(value) else [self.notation.word(display.number(abs(value)))]
+            sign = (" - " if value < 0 else " + ") if written else "-" * bool(value < 0)
+            written += sign.replace("-", "−") if self.notation is _HTML else sign
+            written += self.notation.times.join(filter(None, [*size, symbol]))
+        return written or "0"
+
+    def _variable(self, node: Expression, degree: int = 0) -> str:
+        word = self.notation.word
+        if not isinstance(node, Call):
+            return word(node.name if isinstance(node, Column) else str(node))
+        parts = [self._variable(argument) for argument in node.arguments]
+        if node.function == "I":
+            return f"({parts[0]})" if is_call(node.arguments[0], "+", "-") else parts[0]
+        if node.function == "poly":
+            if str(node.options.get("raw", "F")).startswith("T"):
+                return self.notation.power.format(parts[0], degree + 1) if degree else parts[0]
+            return f"{self.notation.subscript.format(word('poly'), degree + 1)}({parts[0]})"
+        if node.function == "^":
+            return self.notation.power.format(*parts)
+        if node.function in ("+", "-", "*", "/"):
+            joint = {"*": self.notation.times, "/": "/"}.get(node.function, f" {node.function} ")
+            return joint.join(parts) if len(parts) == 2 else node.function + parts[0]
+        options = [word(f"{name} = {value}") for name, value in node.keywords]
+        return f"{word(node.function)}({', '.join(parts + options)})"
+
+    def _power_law(self, functions: list[str]) -> list[str]:
+        design, coef, notation = self.fit.design, self.fit.solution.coef, self.notation
+        response = self.fit.parsed.response
+        numeric = [t for t in design.terms if any(v not in design.levels for v in t.variables)]
+        units = [_log_unit(t.variables[0]) if len(t.variables) == 1 else 0 for t in numeric]
+        if not (unit := _log_unit(response)) or not numeric or not all(units):
+            return []
+        with np.errstate(over="ignore"):
+            parts = [notation.word(display.number(np.exp(coef[0] * unit)))] * design.intercept
+        for term, own_unit in zip(numeric, units, strict=True):
+            exponent = display.number(coef[term.span[0]] * unit / own_unit)
+            parts.append(
+                notation.power.format(notation.word(term.variables[0].columns[0]), exponent)
+            )
+        if functions:
+            base = "e" if unit == 1 else display.number(np.exp(unit))
+            parts.append(notation.power.format(base, f"({' + '.join(functions)})"))
+        return [f"{notation.word(response.columns[0])} = {notation.times.join(parts)}"]
+
+
+def _log_unit(node: Expression) -> float:
+    """The natural log of the base, if the variable is a column's logarithm; otherwise 0."""
+    if not isinstance(node, Call) or not isinstance(node.arguments[0], Column):
+        return 0.0
+    if "base" in node.options:
+        return float(np.log(constant(node.options["base"])))
+    return _LOG_UNITS.get(node.function, 0.0)

@@ -1,0 +1,72 @@
+"""Read a formula's variables from a table, and settle which rows a model can use."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from funcform.data.aliases import Bools, Floats
+from funcform.data.columns import as_predictor_factor, drop_unused_levels, finite_numbers
+from funcform.data.tables import get_column
+from funcform.errors import FuncformError, counted, listing
+from funcform.model.expression import Expression
+from funcform.model.formula import Formula, term_columns
+from funcform.model.variables import Learned, evaluate, explain_undefined, is_factor
+
+
+@dataclass(frozen=True)
+class ModelFrame:
+    """The variables' values on the complete rows."""
+
+    values: dict[Expression, Floats | pd.Categorical]
+    learned: Learned
+    complete: Bools
+    """For each row of the table, whether it has every value that the model needs."""
+    incomplete_columns: tuple[str, ...]
+
+    @property
+    def notes(self) -> list[str]:
+        if not self.incomplete_columns:
+            return []
+        missing = len(self.complete) - int(self.complete.sum())
+        return [missing_note(missing, self.incomplete_columns)]
+
+
+def missing_note(n_rows: int, columns: tuple[str, ...]) -> str:
+    """The sentence that reports rows left out for missing values."""
+    return f"{counted(n_rows, 'row')} left out: missing {listing(columns, last='or')}."
+
+
+def read_variables(formula: Formula, frame: pd.DataFrame, weights: Floats | None) -> ModelFrame:
+    """As in R, `center`, `scale` and `poly` see every row, before incomplete ones are dropped."""
+    factors = {
+        variable: as_predictor_factor(get_column(frame, variable.columns[0]))
+        for variable in formula.variables
+        if is_factor(variable, frame)
+    }
+    numeric = (formula.response, *(v for v in formula.variables if v not in factors))
+    columns = {name: finite_numbers(get_column(frame, name)) for name in term_columns(numeric)}
+
+    complete, incomplete = np.ones(len(frame), dtype=bool), []
+    checked = [*columns.items(), *((v.columns[0], factor) for v, factor in factors.items())]
+    for name, column in checked + ([] if weights is None else [("weights", weights)]):
+        if (missing := pd.isna(column)).any():
+            complete &= ~missing
+            incomplete.append(name)
+    if not complete.any():
+        raise FuncformError(
+            f"no row is complete: each lacks {listing(incomplete, last='or')}. "
+            "Drop the emptiest column from the formula."
+        )
+
+    values: dict[Expression, Floats | pd.Categorical] = {}
+    learned: Learned = {}
+    for variable in numeric:
+        computed = evaluate(variable, columns, learned)
+        values[variable] = computed[..., complete] if incomplete else computed
+        if not np.isfinite(values[variable]).all():
+            error = explain_undefined(variable, columns, learned, complete, frame.index)
+            raise error or FuncformError(f"{variable} has no finite value. Check its constants.")
+    for variable, factor in factors.items():
+        values[variable] = drop_unused_levels(factor[complete]) if incomplete else factor
+    return ModelFrame(values, learned, complete, tuple(dict.fromkeys(incomplete)))

@@ -1,0 +1,234 @@
+"""Solve a weighted least-squares problem, and give the per-row quantities that follow from it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import lapack
+
+from funcform.data.aliases import Floats, Ints
+from funcform.model.matrix import Matrix
+
+# A column is redundant when what is new in it is this small beside the terms that cancel in it.
+_REDUNDANT = 1e-13
+# Residuals this small beside the response and the fitted terms are rounding.
+_EXACT = 1e-15
+# Cross-products square the condition number; up to here they still leave nine digits.
+_WELL_CONDITIONED = 3e3
+# Below this many cells, QR costs no more than cross-products do.
+_SMALL = 20_000
+_FULL_LEVERAGE = 1 - 1e-10
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """A solved problem. Square arrays cover every column, with zeros for the redundant ones."""
+
+    centred: Matrix
+    weights: Floats | None
+    coef: Floats
+    """Zero for a redundant column."""
+    kept: Ints
+    """The columns that are not redundant."""
+    residuals: Floats
+    rss: float
+    triangle: Floats
+    """R, with R'R = X'WX: a row for each kept column, a column for every column."""
+    centred_root: Floats
+    """Turns a row of the centred matrix into orthonormal coordinates."""
+    root: Floats
+    """The same for a row as given, so root @ root.T is the inverse of X'WX."""
+    well_conditioned: bool
+
+    @property
+    def rank(self) -> int:
+        return len(self.kept)
+
+    @property
+    def df_residual(self) -> int:
+        return len(self.residuals) - self.rank
+
+    @property
+    def variance(self) -> float:
+        """The estimate of σ², or NaN with no residual degrees of freedom."""
+        return self.rss / self.df_residual if self.df_residual else np.nan
+
+    @property
+    def effects(self) -> Floats:
+        """The response in orthonormal coordinates; their squares are sequential sums of squares."""
+        return self.triangle @ self.coef
+
+    @property
+    def weighted_residuals(self) -> Floats:
+        return self.residuals if self.weights is None else self.residuals * np.sqrt(self.weights)
+
+    @cached_property
+    def leverage(self) -> Floats:
+        """The diagonal of the hat matrix."""
+        if self.well_conditioned:
+            leverage = self.centred.quadratic_forms(self.centred_root @ self.centred_root.T)
+        else:
+            leverage = row_variances(self.centred, self.centred_root)
+        if self.weights is not None:
+            leverage *= self.weights
+        leverage[leverage > _FULL_LEVERAGE] = 1.0
+        return leverage
+
+    def row_variances(self, power: int) -> Floats:
+        """Each row's squared weighted residual over (1 − leverage) to `power`: HC0, HC2 or HC3.
+
+        A row with leverage 1 says nothing about its own variance, and gets σ².
+        """
+        variances = np.square(self.weighted_residuals)
+        if power:
+            slack = 1 - self.leverage
+            alone = slack == 0
+            slack[alone], variances[alone] = 1.0, self.variance
+            slack **= power
+            variances /= slack
+        return variances
+
+    def meat(self, variances: Floats) -> Floats:
+        """The covariance of `effects`, given each weighted residual's variance."""
+        weights = variances if self.weights is None else variances * self.weights
+        if self.well_conditioned:
+            return self.centred_root.T @ self.centred.gram(weights) @ self.centred_root
+        meat = np.zeros((self.rank, self.rank))
+        for rows in self.centred.chunks():
+            block = self.centred_root.T @ self.centred.dense(rows)
+            meat += (block * weights[rows]) @ block.T
+        return meat
+
+
+def row_variances(matrix: Matrix, root: Floats) -> Floats:
+    """The variance of each row times coefficients whose covariance is root @ root.T."""
+    variances = np.empty(matrix.n_rows)
+    for rows in matrix.chunks():
+        block = root.T @ matrix.dense(rows)
+        np.einsum("ij,ij->j", block, block, out=variances[rows])
+    return variances
+
+
+def solve(
+    matrix: Matrix, y: Floats, weights: Floats | None = None, intercept: bool = True
+) -> Solution:
+    """Fit `y`, with positive weights. `intercept` says that the first column is all ones.
+
+    Of columns that depend on one another, the earliest are kept, as in R.
+    """
+    shifts, y_shift = np.zeros(matrix.n_columns), _middle(y) if intercept else 0.0
+    if intercept:
+        for place in matrix.plain.keys() - {0}:
+            shifts[place] = _middle(matrix.plain[place])
+    centred = replace(matrix, shifts=dict(enumerate(shifts.tolist())))
+    residuals = y - y_shift
+
+    upper = _by_cross_products(centred, weights)
+    effects = None
+    if upper is None:
+        upper, effects = _by_qr(centred, residuals, weights)
+    sizes = np.linalg.norm(upper + np.outer(upper[:, 0], shifts), axis=0)
+    kept, rotation = independent_columns(upper, sizes)
+    if rotation is not None:
+        upper, effects = rotation @ upper, None if effects is None else rotation @ effects
+    centred_root = np.zeros((matrix.n_columns, len(kept)))
+    centred_root[kept] = _inverse(upper[:, kept])
+    well_conditioned = effects is None or (
+        _is_large(matrix) and _condition(upper[:, kept]) < _WELL_CONDITIONED
+    )
+
+    # Cross-products need a second round to win back the digits that they lose.
+    coef = np.zeros(matrix.n_columns)
+    for _ in range(2 if effects is None else 1):
+        if effects is None:
+            weighted = residuals if weights is None else residuals * weights
+            step = centred_root @ (centred_root.T @ centred.transposed_times(weighted))
+        else:
+            step = centred_root @ effects
+        coef += step
+        residuals -= centred.times(step)
+    coef[0] += y_shift - shifts @ coef
+
+    rss = float(residuals @ (residuals if weights is None else residuals * weights))
+    if len(kept) == len(y) or np.sqrt(rss) <= _EXACT * (np.abs(coef) @ sizes):
+        rss, residuals = 0.0, np.zeros(len(y))
+    root = centred_root.copy()
+    root[0] -= shifts @ centred_root
+    triangle = upper + np.outer(upper[:, 0], shifts)
+    return Solution(
+        centred, weights, coef, kept, residuals, rss, triangle, centred_root, root, well_conditioned
+    )
+
+
+def independent_columns(upper: Floats, sizes: Floats) -> tuple[Ints, Floats | None]:
+    """The columns of a triangular factor that add something to those before them.
+
+    `sizes` are the columns' norms before centring, which set the level of rounding. With the
+    columns comes, if any is dropped, the rotation that makes the rest triangular again.
+    """
+    n_rows, n_columns = upper.shape
+    scaled = upper / np.where(sizes > 0, sizes, 1.0)
+    if n_rows == n_columns and np.abs(scaled.diagonal()).min(initial=1.0) > _REDUNDANT:
+        with np.errstate(all="ignore"):
+            if np.abs(_inverse(scaled)).sum(axis=0).max(initial=0.0) < 1 / _REDUNDANT:
+                return np.arange(n_columns), None
+    kept: list[int] = []
+    basis, inverse = np.zeros((n_rows, n_rows)), np.zeros((n_rows, n_rows))
+    for index, column in enumerate(scaled.T):
+        rank = len(kept)
+        along = basis[:rank] @ column
+        new = column - along @ basis[:rank]
+        new -= (basis[:rank] @ new) @ basis[:rank]
+        mix, length = inverse[:rank, :rank] @ along, np.linalg.norm(new)
+        if rank < n_rows and length > _REDUNDANT * (1 + np.abs(mix).sum()):
+            basis[rank] = new / length
+            inverse[:rank, rank], inverse[rank, rank] = -mix / length, 1 / length
+            kept.append(index)
+    return np.array(kept, dtype=np.intp), basis[: len(kept)]
+
+
+def _middle(column: Floats) -> float:
+    """A value from the thick of the column. Unlike a mean, it leaves a constant exactly zero."""
+    sample = np.sort(column[:: len(column) // 200 + 1])
+    return float(sample[len(sample) // 2])
+
+
+def _is_large(matrix: Matrix) -> bool:
+    return matrix.n_rows * matrix.n_columns > _SMALL
+
+
+def _inverse(upper: Floats) -> Floats:
+    return np.triu(lapack.dtrtri(upper)[0]) if upper.size else upper
+
+
+def _condition(upper: Floats) -> float:
+    """An estimate of the condition number, with every column scaled to length 1."""
+    inverse = _inverse(upper / np.linalg.norm(upper, axis=0))
+    return float(np.linalg.norm(inverse, axis=1).max(initial=0.0) * np.sqrt(len(upper)))
+
+
+def _by_cross_products(matrix: Matrix, weights: Floats | None) -> Floats | None:
+    """The triangular factor by the quick route, or None where that would lose digits."""
+    if not _is_large(matrix):
+        return None
+    gram = matrix.gram(weights)
+    # An empty cell of an interaction gives a column of zeros, which is no reason for slow QR.
+    filled = np.flatnonzero(gram.diagonal() > 0)
+    square, failed = lapack.dpotrf(gram[np.ix_(filled, filled)])
+    if failed or not _condition(square) < _WELL_CONDITIONED:
+        return None
+    upper = np.zeros((len(filled), matrix.n_columns))
+    upper[:, filled] = square
+    return upper
+
+
+def _by_qr(matrix: Matrix, y: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
+    """The triangular factor and the rotated response, by Householder QR a chunk at a time."""
+    width = matrix.n_columns + 1
+    upper = np.zeros((width, width), order="F")
+    for rows in matrix.chunks():
+        block = np.vstack([matrix.dense(rows), y[rows]])
+        if weights is not None:
+            block *= np.sqrt(weights[rows])
+        upper = lapack.dtpqrt(0, min(width, 16), upper, block.T, True, True)[0]
+    return upper[:-1, :-1], upper[:-1, -1]

@@ -1,0 +1,192 @@
+"""A design matrix that is never held whole.
+
+A factor's dummy columns are stored as one code a row, and products with them are sums by level,
+so their cost does not grow with the number of levels. All work goes chunk by chunk, in cache.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from funcform.data.aliases import Bools, Floats, Ints
+
+_CHUNK_CELLS = 1 << 18
+
+
+@dataclass(frozen=True)
+class Dummies:
+    """Columns of which at most one is not zero in each row."""
+
+    cells: Ints
+    """Each row's level, or combination of levels."""
+    places: Ints
+    """Each cell's column in the matrix, or -1 for a cell that has none, such as a baseline."""
+    values: Floats | None = None
+    """What each row holds in its cell's column, where that is not 1."""
+
+    def take(self, rows: slice | Ints | Bools) -> "Dummies":
+        values = None if self.values is None else self.values[rows]
+        return Dummies(self.cells[rows], self.places, values)
+
+    def times(self, weights: Floats | None) -> Floats | None:
+        """Each row's value times its weight, where None stands for all ones."""
+        if self.values is None or weights is None:
+            return weights if self.values is None else self.values
+        return self.values * weights
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """Plain columns, keyed by their place, and sets of dummy columns."""
+
+    n_rows: int
+    n_columns: int
+    plain: dict[int, Floats]
+    dummies: tuple[Dummies, ...] = ()
+    shifts: dict[int, float] | None = None
+    """What is subtracted from plain columns as they are read."""
+
+    def take(self, rows: Ints | Bools) -> "Matrix":
+        """The matrix of some of the rows."""
+        n_rows = int(rows.sum()) if rows.dtype == bool else len(rows)
+        plain = {place: column[rows] for place, column in self.plain.items()}
+        dummies = tuple(each.take(rows) for each in self.dummies)
+        return replace(self, n_rows=n_rows, plain=plain, dummies=dummies)
+
+    def joined(self, other: "Matrix") -> "Matrix":
+        """This matrix with another's columns after its own."""
+        start = self.n_columns
+        moved = [
+            replace(each, places=np.where(each.places < 0, -1, each.places + start))
+            for each in other.dummies
+        ]
+        plain = self.plain | {place + start: column for place, column in other.plain.items()}
+        return Matrix(self.n_rows, start + other.n_columns, plain, (*self.dummies, *moved))
+
+    def chunks(self, width: int | None = None) -> Iterator[slice]:
+        """Runs of rows short enough for `width` columns of them to stay in cache."""
+        size = min(max(_CHUNK_CELLS // (width or self.n_columns), 4096), 1 << 15)
+        return (slice(at, min(at + size, self.n_rows)) for at in range(0, self.n_rows, size))
+
+    def dense(self, rows: slice | None = None) -> Floats:
+        """Some rows written out, transposed: one row of the result for each column."""
+        rows = slice(0, self.n_rows) if rows is None else rows
+        # The spare last row, place -1, takes whatever belongs to no column.
+        block = np.zeros((self.n_columns + 1, rows.stop - rows.start))
+        for place in self.plain:
+            self._read(place, rows, block[place])
+        for each in (each.take(rows) for each in self.dummies):
+            at = each.places[each.cells], np.arange(block.shape[1])
+            block[at] = 1.0 if each.values is None else each.values
+        return block[:-1]
+
+    def times(self, coefficients: Floats) -> Floats:
+        """X b."""
+        padded, result = np.append(coefficients, 0.0), np.empty(self.n_rows)
+        for rows, places, block, dummies in self._pieces(sum_all=True):
+            total = np.dot(padded[places], block, out=result[rows])
+            for each in dummies:
+                total += each.times(padded[each.places].take(each.cells))
+        return result
+
+    def transposed_times(self, values: Floats) -> Floats:
+        """X' v."""
+        result = np.zeros(self.n_columns + 1)
+        for rows, places, block, dummies in self._pieces(sum_all=True):
+            result[places] += block @ values[rows]
+            for each in dummies:
+                result[each.places] += _sums(each, each.times(values[rows]))
+        return result[:-1]
+
+    def sums_by(self, groups: Ints, n_groups: int, values: Floats) -> Floats:
+        """X' v within each group of rows: one column of the result for each group."""
+        result = np.zeros((self.n_columns + 1, n_groups))
+        by, column = Dummies(groups.astype(np.intp), np.arange(n_groups)), np.empty(self.n_rows)
+        for place in self.plain:
+            result[place] = _sums(by, self._read(place, slice(None), column) * values)
+        for each in self.dummies:
+            result[each.places] = _cross_sums(each, by, values)
+        return result[:-1]
+
+    def gram(self, weights: Floats | None = None) -> Floats:
+        """X' W X."""
+        within = np.zeros((self.n_columns + 1,) * 2)
+        between = np.zeros_like(within)
+        for rows, places, block, dummies in self._pieces():
+            weight = None if weights is None else weights[rows]
+            weighted = block if weight is None else block * weight
+            within[np.ix_(places, places)] += weighted @ block.T
+            for each in dummies:
+                within[each.places, each.places] += _sums(each, each.times(each.times(weight)))
+                for place, column in zip(places, weighted, strict=True):
+                    between[place, each.places] += _sums(each, each.times(column))
+            for first, second in combinations(dummies, 2):
+                between[np.ix_(first.places, second.places)] += _cross_sums(first, second, weight)
+        return (within + between + between.T)[:-1, :-1]
+
+    def quadratic_forms(self, inner: Floats) -> Floats:
+        """x' A x for each row x, given a symmetric A."""
+        padded, result = np.pad(inner, (0, 1)), np.empty(self.n_rows)
+        for rows, places, block, dummies in self._pieces():
+            pulled = padded[np.ix_(places, places)] @ block
+            for each in dummies:
+                pulled += each.times((2 * padded[np.ix_(places, each.places)]).take(each.cells, 1))
+            total = np.einsum("ij,ij->j", pulled, block, out=result[rows])
+            for each in dummies:
+                total += each.times(each.times(padded[each.places, each.places].take(each.cells)))
+            for first, second in combinations(dummies, 2):
+                table = 2 * padded[np.ix_(first.places, second.places)]
+                total += first.times(second.times(table.take(_cell_pairs(first, second))))
+        return result
+
+    def _read(self, place: int, rows: slice, out: Floats) -> Floats:
+        return np.subtract(self.plain[place][rows], (self.shifts or {}).get(place, 0.0), out=out)
+
+    def _pieces(self, sum_all: bool = False) -> Iterator[tuple[slice, Ints, Floats, list[Dummies]]]:
+        """For each chunk: its rows, a dense block with its places, and the dummies left as codes.
+
+        Sums by level cost a pass for each pair of terms, so in a model of many terms the small
+        factors are written out for BLAS instead.
+        """
+        few = 0 if sum_all else len(self.plain) + len(self.dummies) - 2
+        coded = [each for each in self.dummies if len(each.places) > few]
+        written = [
+            (place, each, cell)
+            for each in self.dummies
+            if len(each.places) <= few
+            for cell, place in enumerate(each.places.tolist())
+            if place >= 0
+        ]
+        places = np.array([*self.plain, *(place for place, _, _ in written)], dtype=np.intp)
+        for rows in self.chunks(len(places) + 1):
+            block = np.empty((len(places), rows.stop - rows.start))
+            for out, place in zip(block, self.plain, strict=False):
+                self._read(place, rows, out)
+            for out, (_, each, cell) in zip(block[len(self.plain) :], written, strict=True):
+                out[:] = each.cells[rows] == cell
+                if each.values is not None:
+                    out *= each.values[rows]
+            taken = (each.take(rows) for each in coded)
+            yield rows, places, block, [replace(d, cells=d.cells.astype(np.intp)) for d in taken]
+
+
+def ones(n_rows: int) -> Floats:
+    """A column of ones that takes no memory."""
+    return np.broadcast_to(1.0, n_rows)
+
+
+def _sums(dummies: Dummies, values: Floats | None) -> Floats:
+    return np.bincount(dummies.cells, values, len(dummies.places)).astype(float, copy=False)
+
+
+def _cell_pairs(first: Dummies, second: Dummies) -> Ints:
+    return first.cells.astype(np.intp, copy=False) * len(second.places) + second.cells
+
+
+def _cross_sums(first: Dummies, second: Dummies, weights: Floats | None) -> Floats:
+    shape = len(first.places), len(second.places)
+    values = first.times(second.times(weights))
+    sums = np.bincount(_cell_pairs(first, second), values, shape[0] * shape[1])
+    return sums.reshape(shape).astype(float, copy=False)
