@@ -38,12 +38,7 @@ class Covariance:
 
     @property
     def notes(self) -> list[str]:
-        if self.n_clusters is None or self.n_clusters >= FEW_CLUSTERS:
-            return []
-        return [
-            f"With only {counted(self.n_clusters, 'cluster')} (below {FEW_CLUSTERS}), clustered "
-            "errors are rough, and tend to be too small."
-        ]
+        return [] if self.n_clusters is None else few_clusters_notes(self.n_clusters)
 
     def joint_radius(self, level: float, n_dimensions: int) -> float:
         """How many standard errors a joint region of that many coefficients reaches."""
@@ -58,6 +53,15 @@ class Covariance:
             )
         quantile = special.fdtri(n_dimensions, spare, level)
         return float(np.sqrt(n_dimensions * self.df / spare * quantile))
+
+
+def few_clusters_notes(n_clusters: int) -> list[str]:
+    """A caution, if there are too few clusters to trust."""
+    note = (
+        f"With only {counted(n_clusters, 'cluster')} (below {FEW_CLUSTERS}), clustered errors are "
+        "rough, and tend to be too small."
+    )
+    return [note] if n_clusters < FEW_CLUSTERS else []
 
 
 def estimate_covariance(fit: "Fit", kind: str, cluster: str | None) -> Covariance:
@@ -101,7 +105,7 @@ def cluster_codes(fit: "Fit", cluster: str) -> tuple[Ints, int]:
 def _clustered(fit: "Fit", kind: str, cluster: str) -> Covariance:
     require_choice("with clusters, the kind of covariance", kind, ("HC0", "HC1"))
     solution, (codes, count) = fit.solution, cluster_codes(fit, cluster)
-    pulls = solution.residuals if fit.weights is None else solution.residuals * fit.weights
+    pulls = solution.weighted(solution.residuals)
     scores = solution.centred_root.T @ solution.centred.sums_by(codes, count, pulls)
     scale = count / (count - 1) if solution.df_residual else np.nan
     if kind == "HC1":

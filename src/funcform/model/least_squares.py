@@ -62,6 +62,14 @@ class Solution:
     def weighted_residuals(self) -> Floats:
         return self.residuals if self.weights is None else self.residuals * np.sqrt(self.weights)
 
+    def weighted(self, values: Floats) -> Floats:
+        """Each row's value times its weight."""
+        return values if self.weights is None else values * self.weights
+
+    def rotated(self, values: Floats) -> Floats:
+        """X' v, in orthonormal coordinates."""
+        return self.centred_root.T @ self.centred.transposed_times(values)
+
     @cached_property
     def leverage(self) -> Floats:
         """The diagonal of the hat matrix."""
@@ -90,7 +98,7 @@ class Solution:
 
     def meat(self, variances: Floats) -> Floats:
         """The covariance of `effects`, given each weighted residual's variance."""
-        weights = variances if self.weights is None else variances * self.weights
+        weights = self.weighted(variances)
         if self.well_conditioned:
             return self.centred_root.T @ self.centred.gram(weights) @ self.centred_root
         meat = np.zeros((self.rank, self.rank))

@@ -1,0 +1,41 @@
+"""What the bootstrap and the coverage simulator share: seeds, batches and orthonormal rows."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from funcform.analysis.progress import progress_or_bar
+from funcform.data.aliases import Floats, Progress
+from funcform.errors import FuncformError
+from funcform.model.least_squares import Solution
+
+MAX_DRAWS = 1_000_000
+MAX_KEPT_CELLS = 1 << 22
+"""The most numbers that are worked out once and kept for every draw."""
+_BATCH_CELLS = 1 << 19
+
+
+def seeded_generator(n: int, seed: int) -> np.random.Generator:
+    """A generator for `n` draws, once both arguments are known to be usable."""
+    if not isinstance(n, int | np.integer) or not 1 <= n <= MAX_DRAWS:
+        raise FuncformError(f"n must be a whole number from 1 to {MAX_DRAWS:,}, not {n!r}.")
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise FuncformError(f"seed must be a whole number, 0 or more, not {seed!r}.")
+    return np.random.default_rng(seed)
+
+
+def batches(n: int, cells_each: int, progress: Progress | None, label: str) -> Iterator[int]:
+    """The sizes of batches that make up `n` draws in bounded memory, reporting after each."""
+    size = max(_BATCH_CELLS // cells_each, 1)
+    with progress_or_bar(progress, label) as report:
+        for done in range(0, n, size):
+            yield min(size, n - done)
+            report(min(done + size, n) / n)
+
+
+def orthonormal_rows(solution: Solution, rows: slice | None = None) -> Floats:
+    """Rows of the weighted design, as columns, in coordinates where X'WX is the identity."""
+    block = solution.centred_root.T @ solution.centred.dense(rows)
+    if solution.weights is not None:
+        block *= np.sqrt(solution.weights[rows or slice(None)])
+    return block
