@@ -77,7 +77,7 @@ def simulate_coverage(
     region = find_region(fit, terms, level, fit.covariance())
     # In these two directions the classical region is a circle.
     directions, upper = np.linalg.qr(solution.root[list(choose_terms(fit, terms))].T)
-    pulls = np.array([_along(solution, direction) for direction in directions.T])
+    pulls = np.array([solution.column_along(direction) for direction in directions.T])
     spreads = _spreads(pulls, unequal) * np.sqrt(solution.variance)
     sandwich = (pulls[[0, 0, 1]] * pulls[[0, 1, 1]] * _hc3_factors(solution)).T
     fitted_part = _projection(solution)
@@ -96,12 +96,6 @@ def simulate_coverage(
     table = pd.DataFrame(region.centre + np.concatenate(offsets) @ upper, columns=region.terms)
     verdicts = pd.DataFrame({"classical": classical, "robust": robust})
     return Coverage(pd.concat([table, verdicts], axis=1), level, unequal)
-
-
-def _along(solution: Solution, coordinates: Floats) -> Floats:
-    """The weighted design's column that has these orthonormal coordinates."""
-    column = solution.centred.times(solution.centred_root @ coordinates)
-    return column if solution.weights is None else column * np.sqrt(solution.weights)
 
 
 def _spreads(pulls: Floats, unequal: float) -> Floats:
@@ -124,5 +118,5 @@ def _projection(solution: Solution) -> Callable[[Floats], Floats]:
         return lambda responses: responses @ basis.T @ basis
     root_weights = 1.0 if solution.weights is None else np.sqrt(solution.weights)
     return lambda responses: np.array(
-        [_along(solution, solution.rotated(each * root_weights)) for each in responses]
+        [solution.column_along(solution.rotated(each * root_weights)) for each in responses]
     )

@@ -1,4 +1,4 @@
-"""The progress bar that a long computation shows when its caller gives no callback."""
+"""Report a long computation's progress: in stages, and on a bar if no callback is given."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,3 +24,20 @@ def progress_or_bar(progress: Progress | None, label: str) -> Iterator[Progress]
         return
     with tqdm(total=1.0, desc=label, delay=DELAY_SECONDS, leave=False, bar_format=_FORMAT) as bar:
         yield lambda share: bar.update(share - bar.n)
+
+
+def stage(progress: Progress | None, start: float = 0.0, end: float = 1.0) -> Progress:
+    """A callback for the stage that runs from `start` to `end` of the whole. It never goes back.
+
+    >>> stage(print, 0.5, 1.0)(0.5)
+    0.75
+    """
+    reached = -1.0
+
+    def report(share: float) -> None:
+        nonlocal reached
+        if progress is not None and share > reached:
+            reached = share
+            progress(start + (end - start) * share)
+
+    return report

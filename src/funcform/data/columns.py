@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from funcform.data.aliases import Floats
+from funcform.data.aliases import Floats, Ints
 from funcform.data.tables import as_series, describe_rows, get_column
 from funcform.errors import FuncformError
 
@@ -67,7 +67,7 @@ def as_numbers(values: Any, name: str = "values") -> Floats:
         return column.to_numpy(dtype=np.float64)
     content = _content(column)
     if content == "period":
-        column, content = column.astype("period[D]").dt.to_timestamp(), "date"
+        column, content = pd.Series(pd.PeriodIndex(column).to_timestamp()), "date"
     if content in _DATES:
         column = (pd.to_datetime(column, utc=True) - pd.Timestamp(0, unit="s", tz="UTC")) / _DAY
     elif content in _DURATIONS:
@@ -119,21 +119,33 @@ def as_factor(values: Any, name: str = "values") -> pd.Categorical:
         raise FuncformError(
             f"{column.name} holds lists or other containers. Give it one plain value a row."
         ) from None
-    levels = pd.Index(found.tolist(), tupleize_cols=False)
+    levels = found.tolist()
     if column_kind(column) == "factor":
-        names = [str(level) for level in levels.tolist()]
+        names = [str(level) for level in levels]
+        if len(set(names)) < len(names):
+            # Values that read alike, such as 1 and "1", are one level.
+            return as_factor(column.astype("str"))
         order = sorted(range(len(names)), key=lambda i: (names[i].casefold(), names[i].swapcase()))
     else:
-        order = levels.argsort()
+        order = found.argsort().tolist()
+    in_order = pd.Index([levels[i] for i in order], tupleize_cols=False)
+    return recoded(codes, np.argsort(order), in_order)
+
+
+def recoded(
+    codes: Ints, new_codes: Ints, levels: pd.Index, ordered: bool = False
+) -> pd.Categorical:
+    """A factor in which each old code gives way to its entry in `new_codes`."""
     # One slot more than there are levels, so that the missing code, -1, maps to itself.
-    rank = np.full(len(levels) + 1, -1, dtype=np.min_scalar_type(-len(levels) - 1))
-    rank[order] = np.arange(len(levels))
-    return pd.Categorical.from_codes(rank[codes], levels[order], validate=False)
+    lookup = np.append(new_codes, -1).astype(np.min_scalar_type(-len(levels) - 1))
+    return pd.Categorical.from_codes(lookup.take(codes), levels, ordered, validate=False)
 
 
 def as_predictor_factor(column: pd.Series) -> pd.Categorical:
     """As `as_factor`, without unused levels, and refusing more than a model or plot can use."""
     require_values(column)
+    if column.dtype.kind == "c":
+        raise FuncformError(f"{column.name} holds complex numbers. Use their real part or size.")
     # The first rows of an identifier give it away, long before all of it could be sorted.
     sample = column.iloc[: 10 * MAX_LEVELS]
     if len(sample) < len(column) and sample.notna().any():
@@ -176,7 +188,7 @@ def as_weights(weights: Any, frame: pd.DataFrame) -> Floats | None:
             f"weights has {len(column):,} values, but the data has {len(frame):,} rows. "
             "Give one weight a row."
         )
-    if isinstance(weights, pd.Series) and _same_labels_reordered(column.index, frame.index):
+    if isinstance(weights, pd.Series) and same_labels_reordered(column.index, frame.index):
         column = column.reindex(frame.index)
     numbers = finite_numbers(column)
     if (negative := numbers < 0).any():
@@ -189,5 +201,6 @@ def as_weights(weights: Any, frame: pd.DataFrame) -> Floats | None:
     return numbers.copy()
 
 
-def _same_labels_reordered(first: pd.Index, second: pd.Index) -> bool:
+def same_labels_reordered(first: pd.Index, second: pd.Index) -> bool:
+    """Whether two indexes of one length label the same rows, but in another order."""
     return not first.equals(second) and second.is_unique and bool(second.isin(first).all())

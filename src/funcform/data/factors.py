@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from funcform.data.columns import as_factor, as_numbers, level_name
+from funcform.data.aliases import Ints
+from funcform.data.columns import as_factor, as_numbers, level_name, recoded, same_labels_reordered
 from funcform.data.tables import as_series
 from funcform.errors import FuncformError, did_you_mean
 
@@ -18,7 +19,7 @@ def fct_rev(values: pd.Series) -> pd.Series:
     ['b', 'a']
     """
     factor = _factor_series(values)
-    return factor.cat.reorder_categories(factor.cat.categories[::-1])
+    return _reorder(factor, np.arange(len(factor.array.categories))[::-1])
 
 
 def fct_relevel(values: pd.Series, *levels: Any, after: float = 0) -> pd.Series:
@@ -29,9 +30,11 @@ def fct_relevel(values: pd.Series, *levels: Any, after: float = 0) -> pd.Series:
     """
     factor = _factor_series(values)
     moved = dict.fromkeys(_find(factor, [each for level in levels for each in _listed(level)]))
-    rest = [level for level in factor.cat.categories if level not in moved]
+    places = {level: place for place, level in enumerate(factor.array.categories.tolist())}
+    front = [places.pop(level) for level in moved]
+    rest = list(places.values())
     cut = int(min(after, len(rest)))
-    return factor.cat.reorder_categories([*rest[:cut], *moved, *rest[cut:]])
+    return _reorder(factor, np.array([*rest[:cut], *front, *rest[cut:]], dtype=np.intp))
 
 
 def fct_reorder(
@@ -50,14 +53,16 @@ def fct_reorder(
         raise FuncformError(
             f"by has {len(numbers):,} values, but the factor has {len(factor):,}. Give one a row."
         )
-    if isinstance(by, pd.Series) and by.index.is_unique and factor.index.isin(by.index).all():
+    if isinstance(by, pd.Series) and same_labels_reordered(by.index, factor.index):
         numbers = numbers[by.index.get_indexer(factor.index)]
-    present = ~np.isnan(numbers)
-    summaries = pd.Series(numbers[present]).groupby(factor.array[present], observed=True).agg(fun)
-    summaries = summaries.reindex(factor.cat.categories)
-    return factor.cat.reorder_categories(
-        summaries.sort_values(ascending=not desc, kind="stable").index.tolist()
-    )
+    codes = factor.array.codes
+    present = ~np.isnan(numbers) & (codes >= 0)
+    if not present.all():
+        numbers, codes = numbers[present], codes[present]
+    found = pd.Series(numbers, copy=False).groupby(codes, sort=False).agg(fun)
+    summaries = np.full(len(factor.array.categories), np.nan)
+    summaries[found.index] = found
+    return _reorder(factor, np.argsort(-summaries if desc else summaries, kind="stable"))
 
 
 def fct_collapse(
@@ -125,7 +130,7 @@ def _listed(levels: Any) -> Iterable[Hashable]:
 
 def _find(factor: pd.Series, wanted: Iterable[Hashable]) -> Sequence[Hashable]:
     """The factor's own levels for `wanted`, each given as a value or as its text."""
-    by_name = {level_name(level): level for level in factor.cat.categories}
+    by_name = {level_name(level): level for level in factor.array.categories.tolist()}
     try:
         return [by_name[level_name(level)] for level in wanted]
     except KeyError as error:
@@ -136,12 +141,21 @@ def _find(factor: pd.Series, wanted: Iterable[Hashable]) -> Sequence[Hashable]:
 
 
 def _rename(factor: pd.Series, renamed: Mapping[Any, Hashable], last: str | None) -> pd.Series:
-    names = [renamed.get(level, level) for level in factor.cat.categories]
+    names = [renamed.get(level, level) for level in factor.array.categories.tolist()]
     if len({type(name) for name in names}) > 1:
         names = [level_name(name) for name in names]
     levels = list(dict.fromkeys(names))
     if renamed and last in levels:
         levels.append(levels.pop(levels.index(last)))
-    new_codes = np.append(pd.Index(levels).get_indexer(names), -1)
-    merged = pd.Categorical.from_codes(new_codes[factor.array.codes], levels, factor.cat.ordered)
-    return pd.Series(merged, index=factor.index, name=factor.name)
+    places = {level: place for place, level in enumerate(levels)}
+    new_codes = np.array([places[name] for name in names], dtype=np.intp)
+    return _recode(factor, new_codes, pd.Index(levels, tupleize_cols=False))
+
+
+def _reorder(factor: pd.Series, order: Ints) -> pd.Series:
+    return _recode(factor, np.argsort(order), factor.array.categories[order])
+
+
+def _recode(factor: pd.Series, new_codes: Ints, levels: pd.Index) -> pd.Series:
+    values = recoded(factor.array.codes, new_codes, levels, factor.array.ordered)
+    return pd.Series(values, index=factor.index, name=factor.name, copy=False)

@@ -31,6 +31,17 @@ def percent(share: float, digits: int = 3) -> str:
     return f"{number(100 * share, digits)}%"
 
 
+def digits_apart(*values: float, least: int = 3) -> int:
+    """The fewest digits, from `least` up, at which values that differ also read differently.
+
+    >>> digits_apart(1.8812, 1.8843), digits_apart(1.9, 1.9)
+    (4, 3)
+    """
+    distinct = {f"{value:.10g}" for value in values}
+    enough = (d for d in range(least, 10) if len({number(v, d) for v in values}) >= len(distinct))
+    return next(enough, 10)
+
+
 def p_value(value: float) -> str:
     """A p-value, cut off where R's are."""
     return "< 2.2e-16" if value < 2.2e-16 else number(value, 3)

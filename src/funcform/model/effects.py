@@ -21,6 +21,7 @@ from funcform.model.covariance import Covariance
 from funcform.model.expression import Expression
 from funcform.model.formula import term_columns
 from funcform.model.inference import t_quantile
+from funcform.model.matrix import Matrix
 from funcform.model.prediction import code_rows, undetermined_rows
 from funcform.model.response import Transform, find_transform
 from funcform.model.typical import show_value, typical_values
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from funcform.model.fit import Fit
 
 MAX_EFFECTS = 20_000
+_DAYS = {"day": 1.0, "hour": 1 / 24, "minute": 1 / 1440, "second": 1 / 86_400}
 _COLUMNS = ["term", "sentence", "estimate", "conf_low", "conf_high", "unit"]
 
 
@@ -61,7 +63,7 @@ def describe_effects(fit: "Fit", covariance: Covariance, level: float) -> pd.Dat
     cases = [
         (comparison, context)
         for column in fit.parsed.predictors
-        for comparisons in [list(_comparisons(fit, column))]
+        for comparisons in [list(_comparisons(fit, column, held[column]))]
         for context in _contexts(fit, column, len(comparisons))
         for comparison in comparisons
     ]
@@ -71,13 +73,14 @@ def describe_effects(fit: "Fit", covariance: Covariance, level: float) -> pd.Dat
     new = code_rows(fit, pd.DataFrame(rows), strict=False)
     block = new.matrix.dense()
     contrasts = (block[:, 1::2] - block[:, ::2]).T
-    change = contrasts @ fit.solution.coef
-    unknown = undetermined_rows(fit, new.matrix) | new.missing
-    change[unknown[::2] | unknown[1::2]] = np.nan
+    change, response = contrasts @ fit.solution.coef, _Response.of(fit)
+    # A difference can be determined though neither of its rows is.
+    differences = Matrix(len(cases), len(block), dict(enumerate(contrasts.T)))
+    unknown = new.missing | (undetermined_rows(fit, new.matrix) & response.depends_on_others)
+    change[unknown[::2] | unknown[1::2] | undetermined_rows(fit, differences)] = np.nan
     half_width = reach * np.linalg.norm(contrasts @ covariance.root, axis=1)
-    changes = change + np.outer([0, -1, 1], half_width)
+    changes = np.array([change, change - half_width, change + half_width])
 
-    response = _Response.of(fit)
     estimate, *bounds = response.express(changes, fit.solution.coef @ block[:, ::2])
     table = []
     for (comparison, at), value, low, high in zip(
@@ -85,9 +88,11 @@ def describe_effects(fit: "Fit", covariance: Covariance, level: float) -> pd.Dat
     ):
         stated = (held if response.depends_on_others else {}) | at
         stated.pop(comparison.column, None)
-        sentence = response.sentence(comparison, value)
-        if np.isfinite([value, low, high]).all():
-            interval = f"{response.signed(low)} to {response.signed(high)}"
+        least = 2 if comparison.baseline is not None and response.unit == "%" else 3
+        digits = display.digits_apart(low, high, least=least)
+        sentence = response.sentence(comparison, value, digits)
+        if np.isfinite([value, low, high]).all() and low < high:
+            interval = f"{response.signed(low, digits)} to {response.signed(high, digits)}"
             sentence += f" ({display.percent(level)} interval {interval})"
         if stated:
             places = (f"{name} is {show_value(fit, name, v)}" for name, v in stated.items())
@@ -110,7 +115,7 @@ def _quartiles(fit: "Fit", column: str) -> list[float]:
     return distinct if len(distinct) > 1 else np.unique(fit.ranges[column]).tolist()
 
 
-def _comparisons(fit: "Fit", column: str) -> Iterator[_Comparison]:
+def _comparisons(fit: "Fit", column: str, middle: Any) -> Iterator[_Comparison]:
     variables = [variable for variable in fit.parsed.variables if column in variable.columns]
     term = " + ".join(map(str, variables))
     if factors := [variable for variable in variables if variable in fit.design.levels]:
@@ -121,18 +126,14 @@ def _comparisons(fit: "Fit", column: str) -> Iterator[_Comparison]:
                 f"{factors[0]}[{name}]", column, first, level, name, level_name(first)
             )
         return
-    quartiles = _quartiles(fit, column)
     transform = _transform_of(fit, variables[0]) if len(variables) == 1 else None
-    middle = quartiles[len(quartiles) // 2]
     if transform and transform.log_unit:
         yield _Comparison(term, column, middle, middle * 1.01, f"1% more {column}")
     elif transform and transform.is_linear:
-        # One unit, unless the data span less: then the largest power of ten that they do span.
-        step = min(1.0, 10 ** np.floor(np.log10(np.ptp(fit.ranges[column]) or 1.0)))
-        is_date = column_kind(fit.column(column)) == "date"
-        subject = f"{column} later by 1 day" if is_date else f"{step:g} more {column}"
-        yield _Comparison(term, column, middle, middle + (1.0 if is_date else step), subject)
+        step, subject = _step(fit, column)
+        yield _Comparison(term, column, middle, middle + step, subject)
     else:
+        quartiles = _quartiles(fit, column)
         for start, end in zip(quartiles, quartiles[1:] or quartiles, strict=False):
             ends = (show_value(fit, column, value) for value in (end, start))
             yield _Comparison(
@@ -140,12 +141,22 @@ def _comparisons(fit: "Fit", column: str) -> Iterator[_Comparison]:
             )
 
 
+def _step(fit: "Fit", column: str) -> tuple[float, str]:
+    """One unit, unless the data span less: then the largest round step that they do span."""
+    span = np.ptp(fit.ranges[column]) or 1.0
+    if column_kind(fit.column(column)) == "date":
+        unit = next((unit for unit, days in _DAYS.items() if days <= span), "second")
+        return _DAYS[unit], f"{column} later by 1 {unit}"
+    step = min(1.0, 10 ** np.floor(np.log10(span)))
+    return step, f"{step:g} more {column}"
+
+
 def _contexts(fit: "Fit", column: str, n_comparisons: int) -> list[dict[str, Any]]:
     """Each combination of values of the columns that share a term with `column`."""
-    shared = [term_columns(term) for term in fit.parsed.terms if column in term_columns(term)]
-    levels = {v.columns[0]: dtype.categories.tolist() for v, dtype in fit.design.levels.items()}
+    shared = [term_columns(t) for t in fit.parsed.terms if any(column in v.columns for v in t)]
+    levels = {v.columns[0]: dtype.categories for v, dtype in fit.design.levels.items()}
     partners = {
-        name: levels.get(name) or _quartiles(fit, name)
+        name: levels[name].tolist() if name in levels else _quartiles(fit, name)
         for name in dict.fromkeys(name for names in shared for name in names if name != column)
     }
     if n_comparisons * prod(map(len, partners.values())) > MAX_EFFECTS:
@@ -186,18 +197,17 @@ class _Response:
         with np.errstate(invalid="ignore"):
             return self.transform.inverse(starts + changes) - self.transform.inverse(starts)
 
-    def signed(self, value: float, digits: int = 3) -> str:
-        return display.number(value, digits).replace("-", "−", int(value < 0)) + "%" * (
-            self.unit == "%"
-        )
+    def signed(self, value: float, digits: int) -> str:
+        size = display.number(abs(value), digits) + ("%" if self.unit == "%" else "")
+        return f"−{size}" if value < 0 else size
 
-    def sentence(self, comparison: _Comparison, value: float) -> str:
+    def sentence(self, comparison: _Comparison, value: float, digits: int) -> str:
         subject, baseline = comparison.subject, comparison.baseline
         if not np.isfinite(value):
             return f"The data cannot single out {subject}" + (f" from {baseline}" * bool(baseline))
         name = f"median {self.name}" if self.depends_on_others else self.name
+        size = self.signed(abs(value), digits)
         if baseline is None:
-            return f"{subject} goes with {self.signed(abs(value))} {'less' if value < 0 else 'more'} {name}"
-        size = self.signed(abs(value), 2 if self.unit == "%" else 3)
+            return f"{subject} goes with {size} {'less' if value < 0 else 'more'} {name}"
         side = "below" if value < 0 else "above"
         return f"{comparison.column} {subject} is {size} {side} {baseline} in {name}"

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from funcform.data.columns import column_kind
 from funcform.model import display
 from funcform.model.design import CodedTerm
 from funcform.model.expression import Call, Column, Expression, is_call
@@ -77,21 +78,33 @@ class Equation:
 
 def write_equation(fit: "Fit") -> Equation:
     """The fit's equation; for a log-log fit, its power law too."""
-    lines, tables = _Writer(fit, _TEXT).write()
-    text = "\n\n".join(["\n".join(lines), *tables, *fit.notes])
-    lines, tables = _Writer(fit, _HTML).write()
+    digits = _digits_needed(fit)
+    dates = [name for name in fit.ranges if column_kind(fit.column(name)) == "date"]
+    notes = [*(f"{name} is in days since 1970-01-01." for name in dates), *fit.notes]
+    lines, tables = _Writer(fit, _TEXT, digits).write()
+    text = "\n\n".join(["\n".join(lines), *tables, *notes])
+    lines, tables = _Writer(fit, _HTML, digits).write()
     style = "font:1.25em/1.7 Georgia,'Times New Roman',serif"
     typeset = (f'<div style="{style}">{line}</div>' for line in lines)
-    html = display.html_block(*typeset, *tables, display.html_lines(fit.notes))
-    lines, tables = _Writer(fit, _LATEX).write()
+    html = display.html_block(*typeset, *tables, display.html_lines(notes))
+    lines, tables = _Writer(fit, _LATEX, digits).write()
     body = r" \\ ".join([*lines, r" \quad ".join(tables)] if tables else lines)
     return Equation(text, html, rf"\begin{{gathered}} {body} \end{{gathered}}")
+
+
+def _digits_needed(fit: "Fit") -> int:
+    """Four, and one more for each digit that cancels between the terms, as with dates."""
+    solution = fit.solution
+    largest = (np.abs(solution.coef) * np.linalg.norm(solution.triangle, axis=0)).max()
+    cancelled = largest / (np.linalg.norm(solution.effects) or np.inf)
+    return min(4 + int(np.log10(max(cancelled, 1))), 15)
 
 
 @dataclass(frozen=True)
 class _Writer:
     fit: "Fit"
     notation: _Notation
+    digits: int
 
     def write(self) -> tuple[list[str], list[str]]:
         """The equations, and a table for each function of factors."""
@@ -131,14 +144,19 @@ class _Writer:
         constants = np.append(self.fit.coef.to_numpy(), 0.0)[places.ravel()]
         cells = product(*map(self.fit.design.level_names, factors))
         rows = [
-            [*cell, display.number(value)] for cell, value in zip(cells, constants, strict=True)
+            [*cell, display.number(value, self.digits)]
+            for cell, value in zip(cells, constants, strict=True)
         ]
         return self.notation.table([*(variable.columns[0] for variable in factors), title], rows)
 
     def _sum(self, parts: list[tuple[float, str]]) -> str:
         written = ""
         for value, symbol in parts:
-            size = [] if np.isnan(value) else [self.notation.word(display.number(abs(value)))]
+            size = (
+                []
+                if np.isnan(value)
+                else [self.notation.word(display.number(abs(value), self.digits))]
+            )
             sign = (" - " if value < 0 else " + ") if written else "-" * bool(value < 0)
             written += sign.replace("-", "−") if self.notation is _HTML else sign
             written += self.notation.times.join(filter(None, [*size, symbol]))

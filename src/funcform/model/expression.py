@@ -9,7 +9,7 @@ from typing import TypeAlias
 from funcform.errors import FuncformError, listing
 from funcform.model.tokens import Token, quote_name
 
-MAX_TOKENS = 400
+MAX_TOKENS = 200
 
 # Each function's options, in the order in which they may follow its first argument.
 FUNCTIONS: dict[str, tuple[str, ...]] = {

@@ -2,29 +2,25 @@
 
 import warnings
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from funcform.data.aliases import Bools, Floats, Table
-from funcform.data.columns import as_numbers, as_weights
-from funcform.data.tables import as_frame, get_column
+from funcform.data.aliases import Floats, Table
+from funcform.data.columns import as_weights
+from funcform.data.tables import as_frame
 from funcform.errors import FuncformError, FuncformWarning, counted, listing
 from funcform.model import display, prediction, summary
 from funcform.model.covariance import Covariance, as_table, estimate_covariance, from_table
-from funcform.model.design import Design, plan_design
+from funcform.model.design import plan_design
 from funcform.model.effects import describe_effects
 from funcform.model.equation import Equation, write_equation
-from funcform.model.expression import Expression
-from funcform.model.formula import Formula, parse_formula, term_columns
-from funcform.model.frame import ModelFrame, read_variables
+from funcform.model.fitted import FittedModel
+from funcform.model.formula import Formula, parse_formula
+from funcform.model.frame import read_variables
 from funcform.model.influence import influence_measures
-from funcform.model.least_squares import Solution, solve
-from funcform.model.matrix import Matrix
-from funcform.model.response import Smearing, Transform, find_transform
-from funcform.model.robustness import find_disagreement
+from funcform.model.least_squares import solve
 
 
 def lm(formula: str, data: Table, weights: Any = None) -> "Fit":
@@ -68,125 +64,18 @@ def fit_formula(
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit:
+class Fit(FittedModel):
     """A fitted linear model.
 
     Methods that take `vcov` accept "classical", "HC0" to "HC3", or a frame from `Fit.vcov`; and
     `cluster`, the name of a column whose groups of rows are not independent.
     """
 
-    formula: str
-    parsed: Formula
-    table: pd.DataFrame
-    """The table as given; `data` has only the rows used."""
-    table_weights: Floats | None
-    weights_column: str | None
-    used: Bools
-    """For each row of `table`, whether it is complete and has a positive weight."""
-    frame: ModelFrame
-    design: Design
-    matrix: Matrix
-    y: Floats
-    solution: Solution
     _covariances: dict[tuple[str, str | None], Covariance] = field(default_factory=dict)
-
-    @property
-    def n(self) -> int:
-        return len(self.y)
-
-    @property
-    def weights(self) -> Floats | None:
-        return self.solution.weights
-
-    @cached_property
-    def data(self) -> pd.DataFrame:
-        return self.table if self.n == len(self.table) else self.table[self.used]
-
-    def column(self, name: str) -> pd.Series:
-        """Any column of the table, on the rows used."""
-        column = get_column(self.table, name)
-        return column if self.n == len(column) else column[self.used]
-
-    def values(self, variable: Expression) -> Any:
-        """One of the formula's variables on the rows used: numbers, or a Categorical."""
-        values = self.frame.values[variable]
-        return values if values.shape[-1] == self.n else values[..., self.used[self.frame.complete]]
 
     def refit(self, parsed: Formula) -> "Fit":
         """Another formula on the rows that this fit used, with their weights."""
         return fit_formula(parsed, self.data, self.weights, weights_column=self.weights_column)
-
-    @cached_property
-    def is_redundant(self) -> Bools:
-        return np.bincount(self.solution.kept, minlength=len(self.design.names)) == 0
-
-    @cached_property
-    def has_constant_response(self) -> bool:
-        return self.solution.rss == 0 and self.y.min() == self.y.max()
-
-    @cached_property
-    def ranges(self) -> dict[str, tuple[float, float]]:
-        """The least and greatest value of each numeric predictor."""
-        numeric = tuple(v for v in self.parsed.variables if v not in self.design.levels)
-        columns = ((name, as_numbers(self.column(name))) for name in term_columns(numeric))
-        return {name: (values.min(), values.max()) for name, values in columns}
-
-    @cached_property
-    def transform(self) -> Transform:
-        """The response's transform. Refused if it cannot be undone."""
-        original = as_numbers(self.column(self.parsed.response.columns[0]))
-        return find_transform(self.parsed.response, self.frame.learned, original)
-
-    @cached_property
-    def smearing(self) -> Smearing:
-        return self.transform.smearing(self.solution.residuals, self.weights)
-
-    @property
-    def problems(self) -> list[str]:
-        """What is degenerate about the fit."""
-        return summary.problems(self)
-
-    @property
-    def notes(self) -> list[str]:
-        """The rows left out, with the reasons, then any problems."""
-        weightless = int(self.frame.complete.sum()) - self.n
-        zero_weights = [f"{counted(weightless, 'row')} left out: weight 0."] if weightless else []
-        return self.frame.notes + zero_weights + self.problems
-
-    @cached_property
-    def variance_notice(self) -> str:
-        """A sentence if classical and robust errors differ, beyond chance and enough to matter."""
-        found = find_disagreement(self.solution)
-        return found.sentence(self.design.names[found.place]) if found else ""
-
-    @property
-    def coef(self) -> pd.Series:
-        """The coefficients. A redundant one is NaN."""
-        return pd.Series(np.where(self.is_redundant, np.nan, self.solution.coef), self.design.names)
-
-    @property
-    def residuals(self) -> pd.Series:
-        """The response less the fitted values. As in R, rows of weight 0 are included."""
-        values, residuals = self.frame.values, self.solution.residuals
-        y = values[self.parsed.response]
-        if len(y) > self.n:
-            residuals = y - self.design.matrix(values, len(y)).times(self.solution.coef)
-        index = self.table.index
-        index = index if len(y) == len(index) else index[self.frame.complete]
-        return pd.Series(residuals, index, name="residual", copy=True)
-
-    @property
-    def fitted(self) -> pd.Series:
-        """The fitted values, on the model's scale."""
-        return (self.frame.values[self.parsed.response] - self.residuals).rename("fitted")
-
-    def information_criterion(self, penalty: float) -> float:
-        """−2 log-likelihood, plus `penalty` for each coefficient and for σ, as R counts them."""
-        if not self.solution.rss:
-            return -np.inf if self.solution.df_residual else np.nan
-        deviance = self.n * (np.log(2 * np.pi * self.solution.rss / self.n) + 1)
-        deviance -= 0 if self.weights is None else np.log(self.weights).sum()
-        return float(deviance + penalty * (self.solution.rank + 1))
 
     def covariance(self, vcov: Any = None, cluster: str | None = None) -> Covariance:
         """The covariance that a choice of `vcov` and `cluster` stands for."""
@@ -218,7 +107,9 @@ class Fit:
         errors = np.sqrt(np.diag(table))
         return pd.DataFrame(table / np.outer(errors, errors))
 
-    def tidy(self, level: float = 0.95, vcov: Any = None, cluster: str | None = None) -> Any:
+    def tidy(
+        self, level: float = 0.95, vcov: Any = None, cluster: str | None = None
+    ) -> pd.DataFrame:
         """A frame with each coefficient's estimate, test and interval."""
         return summary.tidy(self, self.warned_covariance(vcov, cluster), level)
 
@@ -246,7 +137,9 @@ class Fit:
         """The fitted function, typeset."""
         return write_equation(self)
 
-    def effects(self, level: float = 0.95, vcov: Any = None, cluster: str | None = None) -> Any:
+    def effects(
+        self, level: float = 0.95, vcov: Any = None, cluster: str | None = None
+    ) -> pd.DataFrame:
         """A frame with each term as a sentence, and as a number with its interval."""
         return describe_effects(self, self.warned_covariance(vcov, cluster), level)
 

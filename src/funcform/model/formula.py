@@ -1,16 +1,14 @@
-"""Read an R formula into its response and terms. formulaic parses and expands the operators."""
+"""Read an R formula into its response and terms."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-from funcform.errors import FuncformError
+from funcform.errors import FuncformError, did_you_mean
+from funcform.model.expansion import expand_terms, stray_number
 from funcform.model.expression import Column, Expression, is_call, parse_expression
 from funcform.model.tokens import Token, tokenize
-
-MAX_TERMS = 1_000
-MAX_PRODUCTS = 20_000
 
 Term: TypeAlias = tuple[Expression, ...]
 """The variables that a term multiplies: one, or several for an interaction."""
@@ -81,7 +79,7 @@ def parse_formula(formula: str, columns: Iterable[str] = ()) -> Formula:
             f"formula must be text such as 'y ~ x', not {type(formula).__name__}. "
             "The formula comes first, then the data."
         )
-    return _parse(formula, tuple(columns) if "." in formula else ())
+    return _parse(formula, tuple(columns) if "." in formula or "-" in formula else ())
 
 
 @lru_cache(maxsize=256)
@@ -99,10 +97,15 @@ def _parse(formula: str, columns: tuple[str, ...]) -> Formula:
     numbered: dict[Expression, int] = {}
     skeleton = " ".join(_skeleton(tokens[tildes[0] + 1 :], others, numbered))
     variables = list(numbered)
-    numbered_terms, intercept = _expand(skeleton, variables)
+    numbered_terms, intercept = expand_terms(skeleton, variables)
     terms = tuple(tuple(variables[number] for number in term) for term in numbered_terms)
     if any(response in term for term in terms):
         raise FuncformError(f"{response} is on both sides of the formula. Drop it from the right.")
+    # A misspelt name after a minus would leave in the model the very column meant to be dropped.
+    dropped = set(variables).difference(*terms) if columns else ()
+    for name in term_columns(tuple(v for v in variables if v in dropped)):
+        if name not in columns:
+            raise FuncformError(f"no column named {name!r}. {did_you_mean(name, columns)}")
     if not terms and not intercept:
         raise FuncformError("the formula has no terms and no intercept. Add a term, or write ~ 1.")
     return Formula(response, terms, intercept)
@@ -168,85 +171,5 @@ def _check_order(tokens: Sequence[Token], position: int, wants_operand: bool) ->
 
 def _whole_number(token: Token) -> int:
     if not float(token.text).is_integer() or float(token.text) > 20:
-        raise _stray_number(token.text)
+        raise stray_number(token.text)
     return int(float(token.text))
-
-
-def _stray_number(number: str) -> FuncformError:
-    return FuncformError(
-        f"the number {number} has no meaning there in a formula. Put arithmetic inside I(), as in "
-        f"I(x/2) or I(x^2); if it is a column's name, write `{number}`."
-    )
-
-
-def _expand(skeleton: str, variables: Sequence[Expression]) -> tuple[list[list[int]], bool]:
-    """Each term's variable numbers, in R's order, and whether there is an intercept."""
-    from formulaic.parser import DefaultFormulaParser
-
-    if len(variables) > MAX_TERMS:
-        raise _too_many_terms()
-    parser = DefaultFormulaParser(include_intercept=False)
-    votes = [True]
-    _survey(parser.get_ast(skeleton), variables, votes, adding=True)
-    expanded = parser.get_terms(skeleton.replace("^ n", "^ ")).root
-    aliases = ([factor.expr for factor in term.factors] for term in expanded)
-    terms = [sorted(int(name[1:]) for name in names) for names in aliases if names[0][0] == "v"]
-    if len(terms) > MAX_TERMS:
-        raise _too_many_terms()
-    return sorted(terms, key=len), votes[-1]
-
-
-def _survey(
-    node: Any, variables: Sequence[Expression], votes: list[bool] | None, adding: bool
-) -> int:
-    """Check formulaic's tree, and count the products that expanding it would take.
-
-    Each 0 or 1 adds a vote on the intercept: as in R, the last wins. Inside a product `votes` is
-    None, and numbers are refused.
-    """
-    if not hasattr(node, "operator"):
-        if node.token[0] == "v":
-            return 1
-        if votes is None or node.token not in ("n0", "n1"):
-            raise _stray_number(node.token[1:])
-        votes.append((node.token == "n1") == adding)
-        return 0
-    if node.operator.symbol in "+-":
-        # A long sum leans left; a loop keeps it clear of Python's recursion limit.
-        summands = []
-        while hasattr(node, "operator") and node.operator.symbol in "+-":
-            summands.append((node.args[-1], adding == (node.operator.symbol == "+")))
-            node = node.args[0] if len(node.args) == 2 else None
-        summands += [] if node is None else [(node, adding)]
-        return sum(_survey(part, variables, votes, sign) for part, sign in reversed(summands))
-    left = _survey(node.args[0], variables, None, adding)
-    if node.operator.symbol == "^":
-        count = left ** _exponent(node, left, variables)
-    else:
-        right = _survey(node.args[1], variables, None, adding)
-        count = {":": left * right, "*": left * right + left + right}.get(
-            node.operator.symbol, left + right
-        )
-    if count > MAX_PRODUCTS:
-        raise _too_many_terms()
-    return count
-
-
-def _exponent(node: Any, n_terms: int, variables: Sequence[Expression]) -> int:
-    base, power = (getattr(part, "token", "") for part in node.args)
-    if n_terms == 1 or not power.startswith("n") or power == "n0":
-        shown = (
-            f"{variables[int(base[1:])] if base else 'x'}^{power[1:] if power[:1] == 'n' else 2}"
-        )
-        raise FuncformError(
-            f"in a formula, ^ crosses terms, as in (a + b)^2; it does not raise a column to a "
-            f"power. Write I({shown})."
-        )
-    return int(power[1:])
-
-
-def _too_many_terms() -> FuncformError:
-    return FuncformError(
-        f"the formula expands past the limit of {MAX_TERMS:,} terms or {MAX_PRODUCTS:,} products. "
-        "List the interactions that you need."
-    )

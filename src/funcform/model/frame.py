@@ -13,6 +13,9 @@ from funcform.model.expression import Expression
 from funcform.model.formula import Formula, term_columns
 from funcform.model.variables import Learned, evaluate, explain_undefined, is_factor
 
+# Within this, variances of ratios of variables neither overflow nor vanish.
+MAX_SIZE = 1e75
+
 
 @dataclass(frozen=True)
 class ModelFrame:
@@ -64,9 +67,15 @@ def read_variables(formula: Formula, frame: pd.DataFrame, weights: Floats | None
     for variable in numeric:
         computed = evaluate(variable, columns, learned)
         values[variable] = computed[..., complete] if incomplete else computed
-        if not np.isfinite(values[variable]).all():
+        size = max(values[variable].max(), -values[variable].min())
+        if not np.isfinite(size):
             error = explain_undefined(variable, columns, learned, complete, frame.index)
             raise error or FuncformError(f"{variable} has no finite value. Check its constants.")
+        if size and not 1 / MAX_SIZE <= size <= MAX_SIZE:
+            raise FuncformError(
+                f"{variable} reaches {size:.3g} in size, and a variable's largest value must be "
+                f"between {1 / MAX_SIZE:g} and {MAX_SIZE:g}. Change its units."
+            )
     for variable, factor in factors.items():
         values[variable] = drop_unused_levels(factor[complete]) if incomplete else factor
     return ModelFrame(values, learned, complete, tuple(dict.fromkeys(incomplete)))

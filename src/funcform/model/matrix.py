@@ -7,6 +7,7 @@ so their cost does not grow with the number of levels. All work goes chunk by ch
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import overload
 
 import numpy as np
 
@@ -30,6 +31,10 @@ class Dummies:
         values = None if self.values is None else self.values[rows]
         return Dummies(self.cells[rows], self.places, values)
 
+    @overload
+    def times(self, weights: Floats) -> Floats: ...
+    @overload
+    def times(self, weights: None) -> Floats | None: ...
     def times(self, weights: Floats | None) -> Floats | None:
         """Each row's value times its weight, where None stands for all ones."""
         if self.values is None or weights is None:

@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 
 from funcform.data.aliases import Bools, Floats
-from funcform.data.columns import as_factor, as_numbers, as_weights, level_name
+from funcform.data.columns import as_factor, as_numbers, as_weights, column_kind, level_name
 from funcform.data.tables import get_column
 from funcform.errors import FuncformError, did_you_mean, listing, require_choice, require_level
 from funcform.model.covariance import Covariance
 from funcform.model.expression import Expression
 from funcform.model.formula import term_columns
 from funcform.model.inference import t_quantile
-from funcform.model.least_squares import row_variances
 from funcform.model.matrix import Matrix
 from funcform.model.variables import evaluate, explain_undefined
 
@@ -55,6 +54,15 @@ def code_rows(fit: "Fit", frame: pd.DataFrame, strict: bool = True) -> NewRows:
             computed = np.where(finite, computed, 0.0)
         values[variable] = computed
     return NewRows(fit.design.matrix(values, len(frame)), missing, outside)
+
+
+def _require_same_kinds(fit: "Fit", frame: pd.DataFrame) -> None:
+    """Refuse a year given for a date, say, which would be read as that many days."""
+    for name in fit.ranges:
+        given, fitted = get_column(frame, name), column_kind(get_column(fit.table, name))
+        if {fitted, column_kind(given)} == {"date", "numeric"} and given.notna().any():
+            wanted = "dates" if fitted == "date" else "numbers"
+            raise FuncformError(f"{name} held {wanted} in the fit. Give {wanted} to predict from.")
 
 
 def _known_levels(
@@ -105,6 +113,7 @@ def predict(
     require_choice("scale", scale, ("model", "original"))
     require_choice("average", average, ("mean", "median"))
     require_level(level)
+    _require_same_kinds(fit, frame)
     new = code_rows(fit, frame)
     flags = {
         "missing input": new.missing,
@@ -115,7 +124,7 @@ def predict(
     flags["outside the fitted range"] = new.outside
     columns = {"fit": centre}
     if interval:
-        variances = row_variances(new.matrix, covariance.root)
+        variances = fit.solution.variances_at(new.matrix, covariance.root)
         if interval == "prediction":
             row_weights = as_weights(weights, frame)
             with np.errstate(divide="ignore"):

@@ -10,8 +10,9 @@ from funcform.model.least_squares import Solution
 
 # Errors this many times too small take a 95% region's coverage down to about 89%.
 MATTERS = 1.15
-# The share of well-behaved samples in which chance alone may raise the notice.
-CHANCE = 0.04
+# The false alarms allowed to each test of the residuals' sizes: for a trend along what fixes a
+# coefficient, for a rise towards both its ends, and for a trend along the fitted values.
+CHANCE_OF_TREND, CHANCE_AT_ENDS, CHANCE_ALONG_FIT = 0.04, 0.025, 0.02
 _MOST_TESTED = 5
 
 
@@ -38,31 +39,67 @@ def find_disagreement(solution: Solution) -> Disagreement | None:
     ratios = np.sqrt(np.maximum(robust, 1e-300) / (np.square(root).sum(axis=1) * solution.variance))
     gaps = np.abs(np.log(ratios))
     suspects = [i for i in np.argsort(-gaps)[:_MOST_TESTED] if gaps[i] > np.log(MATTERS)]
-    variances = solution.row_variances(1) if suspects else np.empty(0)
+    if not suspects:
+        return None
+    sizes, n_slopes = _Scores.of(_residual_sizes(solution)), max(solution.rank - 1, 1)
     for index in suspects:
-        influence = solution.centred.times(solution.centred_root @ root[index])
-        np.square(influence, out=influence)
-        if solution.weights is not None:
-            influence *= solution.weights
-        chance = _chance(influence, variances, larger=bool(ratios[index] > 1))
-        if chance < CHANCE / solution.rank:
+        pulls = solution.column_along(root[index])
+        if (
+            _chance_of_trend(pulls, sizes) < CHANCE_OF_TREND / n_slopes
+            or _chance_of_rise(np.abs(pulls), sizes) < CHANCE_AT_ENDS / n_slopes
+        ):
             return Disagreement(int(solution.kept[index]), float(ratios[index]))
+    # With one slope, the fitted values are the direction that was just tested.
+    if n_slopes > 1:
+        fitted = solution.centred.times(solution.coef)
+        if _chance_of_trend(fitted, sizes) < CHANCE_ALONG_FIT:
+            return Disagreement(int(solution.kept[suspects[0]]), float(ratios[suspects[0]]))
     return None
 
 
-def _chance(influence: Floats, variances: Floats, larger: bool) -> float:
-    """How often, were the variance equal, influential rows would have residuals this unusual.
+def _residual_sizes(solution: Solution) -> Floats:
+    """Glejser's absolute residuals, with Im's correction for skewed errors.
 
-    Shuffling the squared residuals over the rows gives their influence-weighted mean a known mean
-    and variance, and a gamma distribution with those supplies the tail.
+    Squares would hand the test to the few largest residuals, and miss much in small samples.
     """
-    n, mean_influence, mean_variance = len(variances), influence.mean(), variances.mean()
-    ratio = influence @ variances / (n * mean_influence * mean_variance)
-    unevenness = influence @ influence / (n * mean_influence**2) - 1
-    spread = unevenness * (variances @ variances / (n * mean_variance**2) - 1) / (n - 1)
-    if not spread > 1e-14:
-        return 1.0
-    if larger:
-        return float(special.gammaincc(1 / spread, ratio / spread))
-    # Errors that are too large only cost precision, so they get a smaller share of false alarms.
-    return 4 * float(special.gammainc(1 / spread, ratio / spread))
+    sizes, signs = np.sqrt(solution.row_variances(1)), np.sign(solution.residuals)
+    signs *= -signs.mean()
+    signs += 1
+    sizes *= signs
+    return sizes
+
+
+@dataclass(frozen=True)
+class _Scores:
+    """Values moved to mean 0 and variance 1, or all 0 if they differ by rounding alone."""
+
+    values: Floats
+    skewness: float
+
+    @staticmethod
+    def of(values: Floats) -> "_Scores":
+        mean = values.mean()
+        scores = values - mean
+        spread = np.sqrt(scores @ scores / len(scores))
+        scores *= 1 / spread if spread > 1e-9 * abs(mean) else 0.0
+        return _Scores(scores, float(np.einsum("i,i,i", scores, scores, scores)) / len(scores))
+
+
+def _chance_of_trend(direction: Floats, sizes: _Scores) -> float:
+    rising = _chance_of_rise(direction, sizes)
+    return 2 * min(rising, 1 - rising)
+
+
+def _chance_of_rise(direction: Floats, sizes: _Scores) -> float:
+    """How often shuffled sizes would rise along `direction` as steeply as these do.
+
+    Under shuffling the correlation's variance and skewness are known, and a gamma distribution
+    with those supplies the tail.
+    """
+    along, n = _Scores.of(direction), len(direction)
+    z = along.values @ sizes.values * np.sqrt(n - 1) / n
+    skewness = along.skewness * sizes.skewness / np.sqrt(n)
+    shape = 4 / max(skewness**2, 1e-6)
+    if skewness > 0:
+        return float(special.gammaincc(shape, max(shape + z * np.sqrt(shape), 0)))
+    return float(special.gammainc(shape, max(shape - z * np.sqrt(shape), 0)))

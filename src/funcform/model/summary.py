@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from funcform.errors import listing
 from funcform.model import display
 from funcform.model.covariance import Covariance
 from funcform.model.display import number, p_value
@@ -64,7 +63,7 @@ def _wald(fit: "Fit", covariance: Covariance) -> tuple[float, int]:
     skip = int(fit.design.intercept)
     rotated = (fit.solution.triangle @ covariance.root)[skip:]
     scaled, _, rank, _ = np.linalg.lstsq(rotated, fit.solution.effects[skip:], rcond=1e-6)
-    return (scaled @ scaled / rank if rank == len(rotated) else np.nan), covariance.df
+    return (float(scaled @ scaled / rank) if rank == len(rotated) else np.nan), covariance.df
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,27 +147,3 @@ def summarise(fit: "Fit", covariance: Covariance) -> Summary:
         covariance.label,
         tuple(notes),
     )
-
-
-def problems(fit: "Fit") -> list[str]:
-    """A sentence for each way in which the fit is degenerate."""
-    found, solution = [], fit.solution
-    redundant = np.flatnonzero(fit.is_redundant).tolist()
-    flat = [i for i in redundant if i in fit.matrix.plain and np.ptp(fit.matrix.plain[i]) == 0]
-    for places, reason in (
-        (flat, "constant"),
-        (sorted(set(redundant) - set(flat)), "fixed by the other terms in these rows"),
-    ):
-        if places:
-            names = listing(fit.design.names[place] for place in places)
-            found.append(f"Redundant, so not estimated: {names} ({reason}).")
-    if not solution.df_residual:
-        found.append(
-            "No residual degrees of freedom: there are as many coefficients as rows, so there are "
-            "no errors, tests or R². Drop terms or add rows."
-        )
-    elif fit.has_constant_response:
-        found.append(f"{fit.parsed.response} is constant, so there is nothing to explain or test.")
-    elif not solution.rss:
-        found.append("A perfect fit: every residual is 0, so there are no tests.")
-    return found

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from funcform.data.aliases import Floats
 from funcform.data.columns import as_numbers, column_kind, level_name
 from funcform.model.display import number
 
@@ -15,11 +16,16 @@ if TYPE_CHECKING:
 
 def typical_values(fit: "Fit") -> dict[str, Any]:
     """Each numeric predictor's median, and each factor's commonest level."""
-    held = {name: float(np.median(as_numbers(fit.column(name)))) for name in fit.ranges}
+    held = {name: _median(as_numbers(fit.column(name))) for name in fit.ranges}
     for variable, levels in fit.design.levels.items():
         counts = np.bincount(fit.values(variable).codes, fit.weights)
         held[variable.columns[0]] = levels.categories[int(counts.argmax())]
     return {name: held[name] for name in fit.parsed.predictors}
+
+
+def _median(values: Floats) -> float:
+    # Sorting is vectorised, and faster than the selection that NumPy's median runs.
+    return float(np.sort(values)[(len(values) - 1) // 2 : len(values) // 2 + 1].mean())
 
 
 def rows_with(held: Mapping[str, Any], varied: Mapping[str, Any]) -> pd.DataFrame:

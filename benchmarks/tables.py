@@ -1,0 +1,33 @@
+"""Tables as users bring them: skewed and tied numbers, plain text, gaps, and many columns."""
+
+import numpy as np
+import pandas as pd
+
+
+def text_column(rng, n_rows, n_levels, prefix):
+    """Text that is not yet categorical, with some levels far commoner than others."""
+    shares = 1 / np.arange(3, n_levels + 3)
+    codes = rng.choice(n_levels, n_rows, p=shares / shares.sum())
+    names = pd.Series([f"{prefix} {index}" for index in range(n_levels)], dtype="str")
+    return names.array.take(codes), codes
+
+
+def sales(n_rows, seed=0):
+    """price, from size (skewed), age (tied, 2% missing), kind (5 levels) and shop (up to 100)."""
+    rng = np.random.default_rng(seed)
+    size, age = rng.lognormal(0, 0.7, n_rows), rng.poisson(12, n_rows).astype(float)
+    kind, kinds = text_column(rng, n_rows, 5, "kind")
+    shop, shops = text_column(rng, n_rows, min(100, n_rows // 10), "shop")
+    noise = rng.normal(0, 0.2 + 0.05 * size)
+    price = np.exp(5 + 1.3 * np.log(size) - 0.02 * age + 0.1 * kinds + 0.2 * np.sin(shops) + noise)
+    age[rng.random(n_rows) < 0.02] = np.nan
+    return pd.DataFrame({"price": price, "size": size, "age": age, "kind": kind, "shop": shop})
+
+
+def wide(n_rows, n_columns=200, seed=0):
+    """y, and correlated columns x0, x1, ... of which the first five matter."""
+    rng = np.random.default_rng(seed)
+    columns = rng.normal(size=(n_columns, n_rows))
+    columns += rng.normal(size=n_rows)
+    table = pd.DataFrame(columns.T, columns=[f"x{i}" for i in range(n_columns)], copy=False)
+    return table.assign(y=columns[:5].sum(axis=0) + rng.normal(size=n_rows))

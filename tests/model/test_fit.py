@@ -1,0 +1,232 @@
+import re
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import funcform as ff
+from funcform.model import design, handover
+
+X = pd.Series([1, 2, 3, 4, 5, 6])
+DAYS = pd.date_range("2020-01-01", periods=6)
+
+
+def close(*values):
+    return pytest.approx(list(values), rel=1e-6)
+
+
+def warned_fit(formula, data, message):
+    with pytest.warns(ff.FuncformWarning) as caught:
+        fit = ff.lm(formula, data)
+    assert any(message in str(warning.message) for warning in caught)
+    assert message in repr(fit.summary())
+    return fit
+
+
+def test_the_two_analyses_give_their_published_numbers(cars, diamonds):
+    assert ff.lm("log(price) ~ log(carat)", diamonds).coef.tolist() == close(8.4567398, 1.6882003)
+    assert ff.lm("dist ~ I(speed**2)", cars).coef.tolist() == close(8.860049, 0.1289687)
+    assert ff.lm("dist ~ speed", cars).correlation().iloc[0].tolist() == close(1, -0.9468008)
+
+
+def test_the_summary_shows_all_that_rs_does(cars):
+    summary = ff.lm("dist ~ speed", cars).summary()
+    shown = ["-29.069", "43.201", "-17.5791", "6.7584", "9.464", "0.0123", "***", "1.49e-12"]
+    shown += ["15.38 on 48 degrees", "0.6511", "0.6438", "89.57 on 1 and 48 DF"]
+    for text in repr(summary), summary._repr_html_():
+        assert [part for part in shown if part not in text] == []
+
+
+@pytest.mark.parametrize(
+    "x",
+    [
+        *(X.astype(kind) for kind in ("uint8", "float16", "Int64", "int64[pyarrow]", object)),
+        X.map(Decimal),
+        DAYS,
+        DAYS.date,
+        DAYS.tz_localize("Asia/Tokyo"),
+        DAYS.to_period("D"),
+        DAYS - DAYS[0],
+    ],
+    ids=lambda x: str(x.dtype),
+)
+def test_every_kind_of_number_gives_the_same_slope(six, x):
+    assert ff.lm("y ~ x", six.assign(x=x)).coef["x"] == pytest.approx(1.314286)
+
+
+def test_periods_shorter_than_a_day_keep_their_time(six):
+    hours = pd.period_range("2020", periods=6, freq="h")
+    assert ff.lm("y ~ x", six.assign(x=hours)).coef["x"] == pytest.approx(24 * 1.314286)
+
+
+def test_small_integers_do_not_overflow(six):
+    fit = ff.lm("y ~ I(x^2)", six.assign(x=(20_000 * X).astype("int32")))
+    assert fit.coef.tolist() == close(2.169492, 4.665673e-10)
+
+
+def test_a_boolean_response_counts_as_ones_and_zeros(six):
+    fit = ff.lm("y ~ x", six.assign(y=[False, False, True, False, True, True]))
+    assert fit.coef.tolist() == close(-0.2, 0.2)
+
+
+@pytest.mark.parametrize("kind", ["Int64", "float64", "double[pyarrow]", object])
+def test_a_missing_value_leaves_its_row_out_and_says_so(six, kind):
+    fit = ff.lm("y ~ x", six.assign(x=pd.Series([1, 2, None, 4, 5, 6], dtype=kind)))
+    assert fit.coef.tolist() == close(0.1860465, 1.337209)
+    assert "1 row left out: missing x." in repr(fit.summary())
+    assert fit.augment().index.tolist() == [0, 1, 3, 4, 5]
+
+
+def test_missing_and_zero_weights_are_reported_apart(six):
+    fit = ff.lm("y ~ x", six, [1, 1, np.nan, 0, 1, 1])
+    assert fit.notes == ["1 row left out: missing weights.", "1 row left out: weight 0."]
+
+
+@pytest.mark.parametrize("step", [600, 1])
+def test_timestamps_fit_here_and_in_statsmodels(six, route, step):
+    fit = ff.lm("y ~ x", six.assign(x=1.7e9 + step * (X - 1)))
+    slope, handed = fit.tidy().iloc[1], fit.to_statsmodels()
+    expected = close(0.002190476 * 600 / step, 0.000386859 * 600 / step, 4)
+    assert [slope.estimate, slope.std_error, fit.glance().df_residual] == expected
+    assert [handed.params["x"], handed.bse["x"], handed.df_resid] == expected
+
+
+def test_statsmodels_can_summarise_what_it_is_handed(cars):
+    assert "3.9324" in str(ff.lm("dist ~ speed", cars).to_statsmodels().summary())
+
+
+@pytest.mark.parametrize("w", [2 * X, X / 3 + 0.1, 1e9 - X])
+def test_a_redundant_column_is_named_and_not_estimated(six, route, w):
+    fit = warned_fit("y ~ x + w", six.assign(w=w), "not estimated: w")
+    assert fit.coef["x"] == pytest.approx(1.314286)
+    assert fit.tidy().iloc[2, 1:].isna().all()
+
+
+@pytest.mark.parametrize("value", [0, 0.1, 1e9])
+def test_a_constant_predictor_gets_no_slope(six, value):
+    assert np.isnan(warned_fit("y ~ x", six.assign(x=value), "x (constant)").coef["x"])
+
+
+@pytest.mark.parametrize(
+    ("y", "message", "r_squared"),
+    [
+        ([0.1] * 6, "y is constant", np.nan),
+        (0.1 * X + 0.3, "perfect fit", 1),
+        ([2, 3, *[np.nan] * 4], "No residual degrees of freedom", np.nan),
+    ],
+)
+def test_a_fit_with_no_error_makes_up_no_test(six, y, message, r_squared):
+    fit = warned_fit("y ~ x", six.assign(y=y), message)
+    np.testing.assert_equal(fit.glance()[["r_squared", "p_value"]].tolist(), [r_squared, np.nan])
+    for table in fit.tidy(), fit.tidy(vcov="HC3"), ff.anova(fit):
+        assert table.p_value.isna().all()
+
+
+def test_an_unused_level_is_dropped(six):
+    fit = ff.lm("y ~ g", six.assign(g=pd.Categorical(list("bbbccc"), list("abc"))))
+    assert fit.tidy().set_index("term").p_value.round(4)["g[c]"] == 0.1214
+
+
+def test_values_that_read_alike_are_one_level(six):
+    fit = ff.lm("y ~ g", six.assign(g=[1, "1", "a", "a", None, "1"]))
+    assert (fit.coef.index.tolist(), fit.n) == (["(Intercept)", "g[a]"], 5)
+
+
+def test_five_hundred_levels_give_their_means():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"g": (np.arange(3000) % 500).astype(str), "y": rng.normal(size=3000)})
+    np.testing.assert_allclose(ff.lm("y ~ g", data).fitted, data.groupby("g").y.transform("mean"))
+
+
+@pytest.mark.parametrize(
+    "name", ["class", "log", "Intercept", "C", "Sepal.Length", "`unit price`", "`2020`", "价格"]
+)
+def test_awkward_column_names_work(six, name):
+    data = six.rename(columns={"x": 2020 if "2020" in name else name.strip("`")})
+    fit = ff.lm(f"y ~ {name}", data)
+    assert fit.coef[name] == pytest.approx(1.314286)
+    assert fit.predict(data)["fit"].tolist() == pytest.approx(fit.fitted.tolist())
+
+
+def test_levels_stay_text_in_html(six):
+    fit = ff.lm("y ~ g", six.assign(g=["$5-$9", "$$", "<b>x</b>"] * 2))
+    for result in fit.summary(), fit.equation(), fit.effects():
+        html = result._repr_html_()
+        assert all(part in html for part in ("&lt;b&gt;x&lt;/b&gt;", "$5-$9", "mathjax_ignore"))
+        assert "<b>" not in html
+
+
+@pytest.mark.parametrize("convert", [pl.from_pandas, pa.table])
+def test_polars_and_arrow_tables_fit(six, convert):
+    assert ff.lm("y ~ x", convert(six)).coef.tolist() == close(0.4, 1.314286)
+
+
+def test_the_fit_and_the_users_table_leave_each_other_alone(six):
+    data = six.astype(float)
+    fit = ff.lm("y ~ x", data, "x")
+    before = fit.augment()
+    assert data.equals(six.astype(float))
+    data.loc[0] = 99.0
+    assert fit.augment().equals(before)
+
+
+@pytest.mark.parametrize(
+    ("formula", "columns", "message"),
+    [
+        ("log(y) ~ log(x)", {"y": X - 1}, "y is 0 or less in 1 of 6 rows (first: row 0)"),
+        ("y ~ sqrt(x)", {"x": X - 3}, "x is negative in 2 of 6 rows"),
+        ("y ~ I(1/x)", {"x": X - 1}, "x is 0 in 1 of 6 rows"),
+        ("y ~ x", {"x": np.nan}, "x is missing in every row"),
+        ("y ~ x", {"x": None}, "x is missing in every row"),
+        ("y ~ x", {"x": X.replace(2, np.inf)}, "x is infinite in 1 of 6 rows"),
+        ("y ~ x", {"x": X.where(X < 4), "y": X.where(X > 3)}, "no row is complete"),
+        ("y ~ x", {"x": X * 1e200}, "Change its units"),
+        ("y ~ x", {"y": X * 1e-200}, "Change its units"),
+        ("y ~ x", {"x": X + 1j}, "complex"),
+        ("y ~ x", {"x": "a"}, "only level"),
+        ("y ~ x", {"y": list("ababab")}, "y must be numeric"),
+        ("y ~ X", {}, "Did you mean 'x'?"),
+        ("y ~ poly(x, 6)", {}, "more than 6 distinct values"),
+    ],
+)
+def test_bad_data_is_refused_with_its_cause(six, formula, columns, message):
+    with pytest.raises(ff.FuncformError, match=re.escape(message)):
+        ff.lm(formula, six.assign(**columns))
+
+
+def test_an_empty_table_and_a_doubled_name_are_refused(six):
+    with pytest.raises(ff.FuncformError, match="no rows"):
+        ff.lm("y ~ x", six[:0])
+    with pytest.raises(ff.FuncformError, match="2 columns are named 'x'"):
+        ff.lm("y ~ x", pd.concat([six, six.x], axis=1))
+
+
+@pytest.mark.parametrize(
+    ("terms", "message"), [("id", "id has more than 2,000 levels"), ("a:b", "a:b brings the model")]
+)
+def test_too_many_levels_are_refused_naming_the_term(terms, message):
+    rows = np.arange(30_000)
+    data = pd.DataFrame({"id": rows, "a": rows % 999, "b": rows % 1000}).astype(str).assign(y=rows)
+    with pytest.raises(ff.FuncformError, match=message):
+        ff.lm(f"y ~ {terms}", data)
+
+
+def test_a_design_with_too_many_cells_is_refused(six, monkeypatch):
+    monkeypatch.setattr(handover, "MAX_DENSE_CELLS", 11)
+    with pytest.raises(ff.FuncformError, match="holds the design whole"):
+        ff.lm("y ~ x", six).to_statsmodels()
+    monkeypatch.setattr(design, "MAX_CELLS", 11)
+    with pytest.raises(ff.FuncformError, match="x brings the model"):
+        ff.lm("y ~ x", six)
+
+
+@pytest.mark.parametrize(
+    ("other", "message"),
+    [("y ~ z", "not nested"), ("log(y) ~ x + z", "responses"), ("y ~ x + gaps", "different rows")],
+)
+def test_anova_refuses_fits_that_f_cannot_compare(table, other, message):
+    with pytest.raises(ff.FuncformError, match=message):
+        ff.anova(ff.lm("y ~ x", table), ff.lm(other, table))

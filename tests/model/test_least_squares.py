@@ -1,0 +1,68 @@
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import funcform as ff
+
+FORMULAS = ["y ~ x + z", "y ~ x * g + h", "y ~ 0 + g:h + z", "y ~ g * h + x:g + z:h + x:z"]
+
+
+def sample(seed, n_rows):
+    rng = np.random.default_rng(seed)
+    numbers = {name: rng.lognormal(size=n_rows) for name in "xzyw"}
+    levels = {"g": rng.choice(list("abcdefg"), n_rows), "h": rng.choice(list("pq"), n_rows)}
+    return pd.DataFrame(numbers | levels)
+
+
+@given(st.integers(0, 999), st.sampled_from([300, 9000]), st.sampled_from(FORMULAS), st.booleans())
+def test_a_fit_agrees_with_the_definitions_on_the_dense_design(seed, n_rows, formula, weighted):
+    data = sample(seed, n_rows)
+    fit = ff.lm(formula, data, "w" if weighted else None)
+    roots = np.sqrt(data.w.to_numpy()) if weighted else 1.0
+    x, y = (fit.matrix.dense() * roots).T, data.y.to_numpy() * roots
+    inverse = np.linalg.pinv(x)
+    leverage, residuals = (x * inverse.T).sum(axis=1), y - x @ (inverse @ y)
+    np.testing.assert_allclose(fit.coef, inverse @ y, atol=1e-10)
+    np.testing.assert_allclose(fit.augment().leverage, leverage, atol=1e-12)
+    pulls = inverse * residuals / (1 - leverage)
+    np.testing.assert_allclose(fit.vcov("HC3"), pulls @ pulls.T, rtol=1e-7, atol=1e-10)
+
+
+@given(st.integers(-30, 30), st.integers(0, 8), st.sampled_from([50, 9000]))
+def test_units_and_origin_change_no_test_and_no_band(power, offset, n_rows):
+    data = sample(0, n_rows).round(2)
+    moved = data.assign(x=(data.x + 10.0**offset) * 10.0**power)
+    first, second = (ff.lm("y ~ x + g", each) for each in (data, moved))
+    for vcov in None, "HC3":
+        tests = [fit.tidy(vcov=vcov).statistic[1:] for fit in (first, second)]
+        np.testing.assert_allclose(*tests, atol=1e-6)
+        bands = [fit.predict(interval="confidence", vcov=vcov) for fit in (first, second)]
+        np.testing.assert_allclose(*bands, rtol=1e-6, atol=1e-6)
+
+
+@pytest.mark.parametrize("copies", [1, 500])
+def test_a_badly_conditioned_polynomial_matches_exact_arithmetic(copies):
+    x = np.arange(20, 45)
+    y = (x * 7919) % 101
+    powers = np.array([[Fraction(int(value)) ** k for k in range(7)] for value in x])
+    system = np.column_stack([powers.T @ powers, powers.T @ y.astype(object)])
+    for pivot in range(7):
+        row = system[pivot] / system[pivot, pivot]
+        system -= np.outer(system[:, pivot], row)
+        system[pivot] = row
+    data = pd.DataFrame({"x": np.tile(x, copies), "y": np.tile(y, copies)})
+    fit = ff.lm("y ~ poly(x, 6, raw = TRUE)", data)
+    np.testing.assert_allclose(fit.coef, system[:, -1].astype(float), rtol=1e-7)
+
+
+@pytest.mark.parametrize("n_rows", [40, 9000])
+def test_the_last_of_several_dependent_columns_is_the_redundant_one(n_rows):
+    data = sample(1, n_rows).eval("total = 0.1 * x + 1000 * z")
+    with pytest.warns(ff.FuncformWarning):
+        fit = ff.lm("y ~ total + z + x + w", data)
+    assert fit.coef.isna().tolist() == [False, False, False, True, False]
+    np.testing.assert_allclose(fit.fitted, ff.lm("y ~ z + x + w", data).fitted, rtol=1e-8)

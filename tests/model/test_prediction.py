@@ -1,0 +1,102 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import funcform as ff
+
+UNDONE = {
+    "log(price)": np.exp,
+    "log10(price)": lambda value: 10**value,
+    "log1p(price)": np.expm1,
+    "sqrt(price)": lambda value: np.maximum(value, 0) ** 2,
+    "I(price^(1/3))": lambda value: value**3,
+    "I(2 - log(price, 3))": lambda value: 3 ** (2 - value),
+    "I(price/1000)": lambda value: value * 1000,
+}
+
+
+@pytest.mark.parametrize("response", UNDONE)
+def test_the_mean_is_duans_average_over_every_residual(diamonds, response):
+    fit, new = ff.lm(f"{response} ~ log(carat)", diamonds[::50]), {"carat": [0.7, 1.0, 2.0]}
+    centres, undo = fit.predict(new)["fit"].to_numpy(), UNDONE[response]
+    mean = undo(centres[:, None] + fit.residuals.to_numpy()).mean(axis=1)
+    np.testing.assert_allclose(fit.predict(new, scale="original")["fit"], mean, rtol=1e-6)
+    median = fit.predict(new, scale="original", average="median")
+    np.testing.assert_allclose(median["fit"], undo(centres))
+
+
+def test_smearing_mends_the_total_that_exp_misses(diamonds):
+    fit = ff.lm("log(price) ~ log(carat)", diamonds)
+    totals = [fit.predict(scale="original", average=a)["fit"].sum() for a in ("median", "mean")]
+    assert np.abs(np.array(totals) / diamonds.price.sum() - 1).round(3).tolist() == [0.037, 0.003]
+
+
+def test_confidence_bounds_are_smeared_and_prediction_bounds_are_not(cars):
+    fit = ff.lm("log(dist) ~ speed", cars)
+    for interval, factor in ("confidence", np.exp(fit.residuals).mean()), ("prediction", 1):
+        model, original = (fit.predict(cars, interval, scale=s) for s in ("model", "original"))
+        bounds = ["lower", "upper"]
+        np.testing.assert_allclose(original[bounds], factor * np.exp(model[bounds]))
+
+
+def test_a_negative_power_gives_the_median_with_bounds_in_order(cars):
+    fit, new = ff.lm("I(1/dist) ~ speed", cars), {"speed": [5, 18, 40]}
+    model, original = (fit.predict(new, "prediction", scale=s) for s in ("model", "original"))
+    np.testing.assert_allclose(original["fit"], [*1 / model["fit"][:2], np.nan])
+    np.testing.assert_allclose(original.lower[:2], 1 / model.upper[:2])
+    assert original.upper[1] == np.inf
+    assert original.note[0] == "median"
+    assert "beyond the transform's range" in original.note[2]
+
+
+def test_a_bound_below_a_roots_range_becomes_zero(cars):
+    fit = ff.lm("sqrt(dist) ~ speed", cars)
+    assert fit.predict({"speed": [1]}, "prediction", scale="original").lower[0] == 0
+
+
+@pytest.mark.parametrize("response", ["I(z^2)", "I(y/x)", "I(y + log(y))"])
+def test_a_transform_that_cannot_be_undone_is_refused(table, response):
+    with pytest.raises(ff.FuncformError, match="cannot be undone"):
+        ff.lm(f"{response} ~ u", table).predict(scale="original")
+
+
+def test_the_simultaneous_band_is_scheffes(table):
+    fit = ff.lm("y ~ x + z", table)
+    wide, narrow = (fit.predict(interval=kind) for kind in ("simultaneous", "confidence"))
+    ratio = np.sqrt(3 * stats.f.ppf(0.95, 3, 69)) / stats.t.ppf(0.975, 69)
+    np.testing.assert_allclose(wide.upper - wide.lower, ratio * (narrow.upper - narrow.lower))
+
+
+def test_rows_that_are_missing_or_out_of_range_are_flagged_under_their_labels(cars):
+    new = pd.DataFrame({"speed": [10, None, 99]}, index=list("abc"))
+    predicted = ff.lm("dist ~ speed", cars).predict(new)
+    assert predicted.note[list("abc")].tolist() == ["", "missing input", "outside the fitted range"]
+    assert predicted["fit"].isna().tolist() == [False, True, False]
+
+
+def test_a_row_that_a_singular_fit_does_not_determine_gets_no_number(table):
+    with pytest.warns(ff.FuncformWarning):
+        fit = ff.lm("y ~ g * sparse", table)
+    predicted = fit.predict({"g": ["c", "c"], "sparse": ["p", "q"]})
+    np.testing.assert_allclose(predicted["fit"], [table.y[table.g == "c"].mean(), np.nan])
+    assert predicted.note[1] == "not determined by the data"
+
+
+def test_levels_are_matched_by_name_and_an_unseen_one_is_refused(table):
+    fit = ff.lm("y ~ g", table)
+    predicted = fit.predict({"g": pd.Categorical(["c", "a"], ["unused", "c", "a"])})
+    np.testing.assert_allclose(predicted["fit"], table.groupby("g").y.mean()[["c", "a"]])
+    with pytest.raises(ff.FuncformError, match="never saw 'd' as a level of g"):
+        fit.predict({"g": ["a", "d"]})
+
+
+def test_no_new_rows_give_no_predictions(table):
+    assert ff.lm("y ~ x * g", table).predict(table[:0], "confidence").shape == (0, 3)
+
+
+@pytest.mark.parametrize(("fitted", "given"), [("day", "speed"), ("speed", "day")])
+def test_dates_and_numbers_are_not_taken_for_each_other(cars, fitted, given):
+    data = cars.assign(day=pd.date_range("2020", periods=50))
+    with pytest.raises(ff.FuncformError, match=f"{fitted} held"):
+        ff.lm(f"dist ~ {fitted}", data).predict({fitted: data[given]})
