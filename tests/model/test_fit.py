@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 import funcform as ff
-from funcform.model import design, handover
+from funcform.model import design, frame, handover
 
 X = pd.Series([1, 2, 3, 4, 5, 6])
 DAYS = pd.date_range("2020-01-01", periods=6)
@@ -218,6 +218,9 @@ def test_a_design_with_too_many_cells_is_refused(six, monkeypatch):
     monkeypatch.setattr(handover, "MAX_DENSE_CELLS", 11)
     with pytest.raises(ff.FuncformError, match="holds the design whole"):
         ff.lm("y ~ x", six).to_statsmodels()
+    monkeypatch.setattr(frame, "MAX_COMPUTED_CELLS", 11)
+    with pytest.raises(ff.FuncformError, match="transforms and products to 2 columns"):
+        ff.lm("y ~ poly(x, 2)", six)
     monkeypatch.setattr(design, "MAX_CELLS", 11)
     with pytest.raises(ff.FuncformError, match="x brings the model"):
         ff.lm("y ~ x", six)

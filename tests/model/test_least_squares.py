@@ -66,3 +66,24 @@ def test_the_last_of_several_dependent_columns_is_the_redundant_one(n_rows):
         fit = ff.lm("y ~ total + z + x + w", data)
     assert fit.coef.isna().tolist() == [False, False, False, True, False]
     np.testing.assert_allclose(fit.fitted, ff.lm("y ~ z + x + w", data).fitted, rtol=1e-8)
+
+
+@pytest.mark.parametrize("gap", [1e-4, 1e-7, 1e-10])
+def test_a_nearly_dependent_column_is_kept_in_a_large_fit(gap):
+    data = sample(2, 9000).eval(f"near = x + {gap} * z")
+    fitted = ff.lm("y ~ x + near + g", data).fitted
+    np.testing.assert_allclose(fitted, ff.lm("y ~ x + z + g", data).fitted, rtol=1e-5)
+
+
+def test_nested_factors_in_a_large_fit_give_the_finer_ones_means():
+    data = sample(3, 9000).assign(cell=lambda rows: rows.g + rows.h)
+    with pytest.warns(ff.FuncformWarning):
+        fit = ff.lm("y ~ cell + g + h", data)
+    assert fit.coef.isna().tolist() == [False] * 14 + [True] * 7
+    np.testing.assert_allclose(fit.fitted, data.groupby("cell").y.transform("mean"))
+
+
+def test_clusters_of_one_row_give_the_robust_covariance_among_many_levels():
+    data = sample(4, 3000).assign(row=range(3000), many=np.arange(3000) % 60)
+    fit = ff.lm("y ~ x + factor(many) + z:h", data, "w")
+    np.testing.assert_allclose(fit.vcov(cluster="row"), fit.vcov("HC1"), atol=1e-12)

@@ -146,10 +146,11 @@ def as_predictor_factor(column: pd.Series) -> pd.Categorical:
     require_values(column)
     if column.dtype.kind == "c":
         raise FuncformError(f"{column.name} holds complex numbers. Use their real part or size.")
-    # The first rows of an identifier give it away, long before all of it could be sorted.
-    sample = column.iloc[: 10 * MAX_LEVELS]
-    if len(sample) < len(column) and sample.notna().any():
-        as_predictor_factor(sample)
+    # Some rows of an identifier give it away, long before all of it could be sorted.
+    if (step := len(column) // (5 * MAX_LEVELS)) > 5:
+        sample = column.iloc[::step]
+        if sample.notna().any():
+            as_predictor_factor(sample)
     factor = drop_unused_levels(as_factor(column))
     if len(factor.categories) > MAX_LEVELS:
         raise FuncformError(

@@ -105,12 +105,10 @@ def cluster_codes(fit: "Fit", cluster: str) -> tuple[Ints, int]:
 def _clustered(fit: "Fit", kind: str, cluster: str) -> Covariance:
     require_choice("with clusters, the kind of covariance", kind, ("HC0", "HC1"))
     solution, (codes, count) = fit.solution, cluster_codes(fit, cluster)
-    pulls = solution.weighted(solution.residuals)
-    scores = solution.centred_root.T @ solution.centred.sums_by(codes, count, pulls)
     scale = count / (count - 1) if solution.df_residual else np.nan
     if kind == "HC1":
         scale *= (fit.n - 1) / max(solution.df_residual, 1)
-    root = solution.root @ square_root(scores @ scores.T) * np.sqrt(scale)
+    root = solution.root @ square_root(solution.clustered_meat(codes, count)) * np.sqrt(scale)
     return Covariance(root, count - 1, f"{kind}, clustered by {cluster}", count)
 
 

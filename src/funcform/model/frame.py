@@ -1,6 +1,7 @@
 """Read a formula's variables from a table, and settle which rows a model can use."""
 
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 import pandas as pd
@@ -9,12 +10,13 @@ from funcform.data.aliases import Bools, Floats
 from funcform.data.columns import as_predictor_factor, drop_unused_levels, finite_numbers
 from funcform.data.tables import get_column
 from funcform.errors import FuncformError, counted, listing
-from funcform.model.expression import Expression
-from funcform.model.formula import Formula, term_columns
-from funcform.model.variables import Learned, evaluate, explain_undefined, is_factor
+from funcform.model.expression import Column, Expression
+from funcform.model.formula import Formula, term_columns, term_text
+from funcform.model.variables import Learned, evaluate, explain_undefined, is_factor, width
 
 # Within this, variances of ratios of variables neither overflow nor vanish.
 MAX_SIZE = 1e75
+MAX_COMPUTED_CELLS = 500_000_000
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,20 @@ def missing_note(n_rows: int, columns: tuple[str, ...]) -> str:
     return f"{counted(n_rows, 'row')} left out: missing {listing(columns, last='or')}."
 
 
+def _check_computed_size(formula: Formula, numeric: set[Expression], n_rows: int) -> None:
+    """Transforms and products of numbers are held whole, unlike plain columns and dummies."""
+    products = (tuple(v for v in term if v in numeric) for term in formula.terms)
+    transforms = [(v,) for v in formula.variables if v in numeric and not isinstance(v, Column)]
+    n_columns = 0
+    for part in transforms + [product for product in products if len(product) > 1]:
+        n_columns += prod(map(width, part))
+        if n_columns * n_rows > MAX_COMPUTED_CELLS:
+            raise FuncformError(
+                f"{term_text(part)} brings the transforms and products to {n_columns:,} columns of "
+                f"{n_rows:,} rows, and the limit is {MAX_COMPUTED_CELLS:,} numbers. Drop terms."
+            )
+
+
 def read_variables(formula: Formula, frame: pd.DataFrame, weights: Floats | None) -> ModelFrame:
     """As in R, `center`, `scale` and `poly` see every row, before incomplete ones are dropped."""
     factors = {
@@ -48,6 +64,7 @@ def read_variables(formula: Formula, frame: pd.DataFrame, weights: Floats | None
         if is_factor(variable, frame)
     }
     numeric = (formula.response, *(v for v in formula.variables if v not in factors))
+    _check_computed_size(formula, set(numeric), len(frame))
     columns = {name: finite_numbers(get_column(frame, name)) for name in term_columns(numeric)}
 
     complete, incomplete = np.ones(len(frame), dtype=bool), []

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import lapack, solve_triangular
 
 from funcform.data.aliases import Floats, Ints
 from funcform.model.matrix import Matrix
@@ -19,6 +19,7 @@ _EXACT = 1e-15
 _WELL_CONDITIONED = 3e3
 # Below this many cells, QR costs no more than cross-products do.
 _SMALL = 20_000
+_NUDGE = 1e-13
 
 
 def solve(
@@ -35,12 +36,15 @@ def solve(
     centred = replace(matrix, shifts=dict(enumerate(shifts.tolist())))
     residuals = y - y_shift
 
-    upper = _by_cross_products(centred, weights)
-    effects = None
-    if upper is None:
+    effects: Floats | None = None
+    candidates: Ints = np.arange(matrix.n_columns)
+    if quick := _by_cross_products(centred, weights):
+        upper, candidates = quick
+    else:
         upper, effects = _by_qr(centred, residuals, weights)
     sizes = np.linalg.norm(upper + np.outer(upper[:, 0], shifts), axis=0)
-    kept, rotation = independent_columns(upper, sizes)
+    kept, rotation = independent_columns(upper[:, candidates], sizes[candidates])
+    kept = candidates[kept]
     if rotation is not None:
         upper, effects = rotation @ upper, None if effects is None else rotation @ effects
     centred_root = np.zeros((matrix.n_columns, len(kept)))
@@ -61,7 +65,7 @@ def solve(
         residuals -= centred.times(step)
     coef[0] += y_shift - shifts @ coef
 
-    rss = float(residuals @ (residuals if weights is None else residuals * weights))
+    rss = _sum_of_squares(residuals, weights)
     if len(kept) == len(y) or np.sqrt(rss) <= _EXACT * (np.abs(coef) @ sizes):
         rss, residuals = 0.0, np.zeros(len(y))
     root = centred_root.copy()
@@ -119,19 +123,41 @@ def _condition(upper: Floats) -> float:
     return float(np.linalg.norm(inverse, axis=1).max(initial=0.0) * np.sqrt(len(upper)))
 
 
-def _by_cross_products(matrix: Matrix, weights: Floats | None) -> Floats | None:
-    """The triangular factor by the quick route, or None where that would lose digits."""
+def _by_cross_products(matrix: Matrix, weights: Floats | None) -> tuple[Floats, Ints] | None:
+    """The triangular factor and its leading columns, or None where this route would lose digits.
+
+    Nested factors and empty cells make columns exactly redundant, which is no reason for slow QR.
+    """
     if not _is_large(matrix):
         return None
     gram = matrix.gram(weights)
-    # An empty cell of an interaction gives a column of zeros, which is no reason for slow QR.
-    filled = np.flatnonzero(gram.diagonal() > 0)
-    square, failed = lapack.dpotrf(gram[np.ix_(filled, filled)])
+    sizes = np.sqrt(np.where(gram.diagonal() > 0, gram.diagonal(), 1.0))
+    # The nudge carries the factorisation past a dependent column, which shows as a tiny pivot.
+    trial, failed = lapack.dpotrf(gram / np.outer(sizes, sizes) + _NUDGE * np.eye(len(gram)))
+    is_leading = trial.diagonal() > 0.1 / _WELL_CONDITIONED
+    leading, rest = np.flatnonzero(is_leading), np.flatnonzero(~is_leading)
+    if failed or not len(leading):
+        return None
+    square, failed = lapack.dpotrf(gram[np.ix_(leading, leading)])
     if failed or not _condition(square) < _WELL_CONDITIONED:
         return None
-    upper = np.zeros((len(filled), matrix.n_columns))
-    upper[:, filled] = square
-    return upper
+    upper = np.zeros((len(leading), matrix.n_columns))
+    upper[:, leading] = square
+    if len(rest):
+        parts = solve_triangular(square, gram[np.ix_(leading, rest)], trans="T")
+        upper[:, rest] = parts * (leading[:, None] < rest)
+        # Cross-products cannot tell dependent from nearly so. The rows can, in one blend of all.
+        blend = np.zeros(matrix.n_columns)
+        blend[rest] = np.random.default_rng(0).uniform(1, 2, len(rest)) / sizes[rest]
+        blend[leading] = -solve_triangular(square, upper @ blend)
+        left_over = np.sqrt(_sum_of_squares(matrix.times(blend), weights))
+        if left_over > _REDUNDANT * np.linalg.norm(blend * sizes):
+            return None
+    return upper, leading
+
+
+def _sum_of_squares(values: Floats, weights: Floats | None) -> float:
+    return float(values @ (values if weights is None else values * weights))
 
 
 def _by_qr(matrix: Matrix, y: Floats, weights: Floats | None) -> tuple[Floats, Floats]:

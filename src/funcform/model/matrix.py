@@ -6,10 +6,11 @@ so their cost does not grow with the number of levels. All work goes chunk by ch
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import chain, combinations
 from typing import overload
 
 import numpy as np
+from scipy import sparse
 
 from funcform.data.aliases import Bools, Floats, Ints
 
@@ -114,6 +115,17 @@ class Matrix:
         for each in self.dummies:
             result[each.places] = _cross_sums(each, by, values)
         return result[:-1]
+
+    def sparse_sums_by(self, groups: Ints, n_groups: int, values: Floats) -> sparse.csr_array:
+        """As `sums_by`, for when most groups lack most levels."""
+        shape, column = (self.n_columns + 1, n_groups), np.empty(self.n_rows)
+        plain = ((place, self._read(place, slice(None), column)) for place in self.plain)
+        entries = chain(
+            ((np.full(self.n_rows, place), read * values) for place, read in plain),
+            ((each.places[each.cells] % shape[0], each.times(values)) for each in self.dummies),
+        )
+        parts = (sparse.csr_array((data, (places, groups)), shape) for places, data in entries)
+        return sum(parts, sparse.csr_array(shape))[:-1]
 
     def gram(self, weights: Floats | None = None) -> Floats:
         """X' W X."""

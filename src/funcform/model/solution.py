@@ -101,6 +101,16 @@ class Solution:
             variances /= slack
         return variances
 
+    def clustered_meat(self, clusters: Ints, n_clusters: int) -> Floats:
+        """The covariance of `effects`, from the residuals summed within independent clusters."""
+        matrix, pulls = self.centred, self.weighted(self.residuals)
+        stored = matrix.n_rows * (len(matrix.plain) + len(matrix.dummies))
+        if self.well_conditioned and n_clusters * matrix.n_columns > 4 * stored:
+            sums = matrix.sparse_sums_by(clusters, n_clusters, pulls)
+            return self.centred_root.T @ (sums @ sums.T).toarray() @ self.centred_root
+        scores = self.centred_root.T @ matrix.sums_by(clusters, n_clusters, pulls)
+        return scores @ scores.T
+
     def meat(self, variances: Floats) -> Floats:
         """The covariance of `effects`, given each weighted residual's variance."""
         weights = self.weighted(variances)

@@ -47,6 +47,18 @@ def constant(expression: Expression) -> float:
     return float(evaluate(expression, {}, {}))
 
 
+def width(variable: Expression) -> int:
+    """How many columns of numbers a numeric variable stands for: one, or a polynomial's degree."""
+    if not isinstance(variable, Call) or variable.function != "poly":
+        return 1
+    degree = constant(variable.options.get("degree", Number(1)))
+    if not degree.is_integer() or not 1 <= degree <= MAX_DEGREE:
+        raise FuncformError(
+            f"the degree in {variable} must be a whole number from 1 to {MAX_DEGREE}."
+        )
+    return int(degree)
+
+
 def _evaluate(node: Expression, columns: Mapping[str, Floats], learned: Learned) -> Any:
     if isinstance(node, Column):
         return columns[node.name]
@@ -70,23 +82,21 @@ def _evaluate(node: Expression, columns: Mapping[str, Floats], learned: Learned)
 def _polynomial(node: Call, values: Floats, learned: Learned) -> Floats:
     from formulaic.transforms import poly
 
-    degree = constant(node.options.get("degree", Number(1)))
-    if not degree.is_integer() or not 1 <= degree <= MAX_DEGREE:
-        raise FuncformError(f"the degree in {node} must be a whole number from 1 to {MAX_DEGREE}.")
+    degree = width(node)
     if str(node.options.get("raw", "F")).startswith("T"):
-        return np.array([values**power for power in range(1, int(degree) + 1)])
+        return np.array([values**power for power in range(1, degree + 1)])
     finite = np.isfinite(values)
     if node not in learned:
         if (distinct := len(pd.unique(values[finite]))) <= degree:
             raise FuncformError(
-                f"{node} needs more than {degree:g} distinct values, but {node.arguments[0]} has "
+                f"{node} needs more than {degree} distinct values, but {node.arguments[0]} has "
                 f"{distinct}. Lower the degree."
             )
         # Standardising first changes no result, and keeps timestamps from losing their digits.
         learned[node] = (values[finite].mean(), values[finite].std(), {})
     mean, spread, state = learned[node]
     standard = np.where(finite, (values - mean) / spread, np.nan)
-    return np.ascontiguousarray(np.asarray(poly(standard, int(degree), _state=state)).T)
+    return np.ascontiguousarray(np.asarray(poly(standard, degree, _state=state)).T)
 
 
 def explain_undefined(
