@@ -134,7 +134,7 @@ def _rise_together(x: Floats, y: Floats) -> bool:
 
 
 def _cuts_through(x: Floats, y: Floats) -> bool:
-    """Whether x steps up amid the values of y, as a binning does, and not in gaps between groups."""
+    """Whether x steps up amid the values of y, as a binning does, not in gaps between groups."""
     values, first = np.unique(y, return_index=True)
     steps = np.flatnonzero(np.diff(x[first]))
     if len(steps) > len(values) / 2:
