@@ -87,3 +87,12 @@ def test_clusters_of_one_row_give_the_robust_covariance_among_many_levels():
     data = sample(4, 3000).assign(row=range(3000), many=np.arange(3000) % 60)
     fit = ff.lm("y ~ x + factor(many) + z:h", data, "w")
     np.testing.assert_allclose(fit.vcov(cluster="row"), fit.vcov("HC1"), atol=1e-12)
+
+
+def test_a_wide_weighted_fit_with_many_levels_agrees_with_the_dense_design():
+    rng = np.random.default_rng(5)
+    data = pd.DataFrame(rng.uniform(size=(1000, 41))).add_prefix("x")
+    weights = rng.uniform(1, 3, 1000)
+    fit = ff.lm("x0 ~ .", data.assign(g=(np.arange(1000) % 50).astype(str)), weights)
+    x = fit.matrix.dense()
+    np.testing.assert_allclose(fit.matrix.gram(weights), (x * weights) @ x.T)

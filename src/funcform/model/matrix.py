@@ -15,6 +15,7 @@ from scipy import sparse
 from funcform.data.aliases import Bools, Floats, Ints
 
 _CHUNK_CELLS = 1 << 18
+_WIDE = 32
 
 
 @dataclass(frozen=True)
@@ -133,8 +134,14 @@ class Matrix:
         between = np.zeros_like(within)
         for rows, places, block, dummies in self._pieces():
             weight = None if weights is None else weights[rows]
-            weighted = block if weight is None else block * weight
-            within[np.ix_(places, places)] += weighted @ block.T
+            if weight is not None and len(places) > _WIDE and weight.min() >= 0:
+                # BLAS does half the work on the product of a block with itself.
+                block *= np.sqrt(weight)
+                within[np.ix_(places, places)] += block @ block.T
+                weighted = block * np.sqrt(weight) if dummies else block
+            else:
+                weighted = block if weight is None else block * weight
+                within[np.ix_(places, places)] += weighted @ block.T
             for each in dummies:
                 within[each.places, each.places] += _sums(each, each.times(each.times(weight)))
                 for place, column in zip(places, weighted, strict=True):
