@@ -9,16 +9,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import lapack
 
 from funcform.analysis.check_rows import CheckRows
+from funcform.analysis.projection import NEGLIGIBLE, find_basis, weighted
 from funcform.data.aliases import Bools, Floats, Ints
 
 ROWS_BESIDE_KNOT = 4
 # Knots are evenly spaced within this many standard deviations of each level's mean.
 _REACH = 2.2
-# A column adds nothing when this little of its sum of squares is new.
-_REDUNDANT = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +54,7 @@ class Shape:
 
     @cached_property
     def leverage(self) -> Floats:
-        """For each cell, the quadratic form in (1, x) that gives a row's leverage over its weight."""
+        """Each cell's quadratic form in (1, x) for a row's leverage over its weight."""
         return np.sum([basis.functions @ basis.functions.mT for basis in self.bases], axis=0)
 
     def lines(self, sums: Floats) -> Floats:
@@ -120,7 +118,7 @@ class Cells:
         return sums.reshape(self.grid).astype(float)
 
     def weighted(self, values: Floats) -> Floats:
-        return values if self.rows.weights is None else values * self.rows.weights
+        return weighted(values, self.rows.weights)
 
     def moments_of(self, values: Floats | None) -> Floats:
         """For each cell, the 2×2 sums of `values` times 1, x and x²."""
@@ -188,7 +186,7 @@ class Cells:
         norms = np.sqrt(gram.diagonal(axis1=1, axis2=2))
         scale = np.divide(1, norms, out=np.zeros_like(norms), where=norms > 0)[..., None]
         values, vectors = np.linalg.eigh(gram * scale * scale.mT)
-        root = scale * vectors / np.sqrt(np.where(values > _REDUNDANT, values, np.inf))[:, None]
+        root = scale * vectors / np.sqrt(np.where(values > NEGLIGIBLE, values, np.inf))[:, None]
         return Basis(functions @ root[:, None], shared)
 
     def _fit(self, bases: list[Basis], others: Bools) -> Shape:
@@ -198,14 +196,10 @@ class Cells:
             effects = basis.effects(self.sums).reshape(-1, len(left))
             left -= effects.T @ effects
         coef, rank = np.zeros(len(others)), sum(basis.rank for basis in bases)
-        chosen = np.flatnonzero(others & (left.diagonal() > _REDUNDANT * self.gram.diagonal())[:-1])
-        if len(chosen):
-            norms = np.sqrt(self.gram.diagonal()[chosen])
-            scaled = left[np.ix_(chosen, chosen)] / np.outer(norms, norms)
-            upper, pivots, n_kept, _ = lapack.dpstrf(scaled, tol=_REDUNDANT)
-            kept, norms = chosen[pivots[:n_kept] - 1], norms[pivots[:n_kept] - 1]
-            coef[kept] = lapack.dpotrs(upper[:n_kept, :n_kept], left[kept, -1] / norms)[0] / norms
-            rank += n_kept
+        chosen = np.flatnonzero(others)
+        found = find_basis(left[np.ix_(chosen, chosen)], self.gram.diagonal()[chosen])
+        coef[chosen[found.kept]] = found.inverse.T @ found.coordinates(left[chosen, -1])
+        rank += found.rank
         return Shape(tuple(bases), coef, max(left[-1, -1] - left[-1, :-1] @ coef, 0.0), rank)
 
 

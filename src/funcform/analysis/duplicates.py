@@ -62,10 +62,11 @@ def restates(frame: pd.DataFrame, response: str, name: str) -> bool:
     if len(y) < 3 or x.min() == x.max() or y.min() == y.max():
         return False
     if is_factor:
-        counts = np.bincount(x)
+        codes = x.astype(np.intp)
+        counts = np.bincount(codes)
         if np.count_nonzero(counts) > len(x) / 2:
             return False
-        x = (np.bincount(x, y) / np.maximum(counts, 1))[x]
+        x = (np.bincount(codes, y) / np.maximum(counts, 1))[codes]
     elif abs(np.corrcoef(x, y)[0, 1]) > 1 - 1e-12:
         return True
     direction = np.sign(x[y.argmax()] - x[y.argmin()])
