@@ -39,7 +39,7 @@ def adjust(base: Fit, terms: tuple[Term, ...], x: str | None, by: str | None) ->
     >>> from funcform import datasets, lm
     >>> base = lm("log(price) ~ log(carat) + color", datasets.diamonds(clean=True))
     >>> adjust(base, plausible_terms(base, "carat", "color"), "carat", "color").overturn
-    'Levels that overlap come apart: price is 5.6% higher for D than for G here, but 17.4%...'
+    'Levels that overlap come apart: price is 5.61% higher for D than for G here, but 17.4%...'
     """
     formula, fit = base.parsed.with_terms([*base.parsed.terms, *terms]), base
     if formula != base.parsed:
@@ -55,9 +55,9 @@ def partial_residuals(fit: Fit, keep: Sequence[str]) -> Floats:
     """The response on the fit's rows, less the centred part of each term not wholly in `keep`.
 
     >>> from funcform import lm
-    >>> fit = lm("y ~ x + z", {"x": [1, 2, 3, 4], "z": [0, 1, 1, 0], "y": [1, 12, 13, 4]})
+    >>> fit = lm("y ~ x + z", {"x": [1, 2, 3, 4], "z": [0, 1, 1, 0], "y": [2, 11, 14, 3]})
     >>> partial_residuals(fit, ["x"]).round(9).tolist()
-    [6.0, 7.0, 8.0, 9.0]
+    [7.0, 6.0, 9.0, 8.0]
     """
     coef = np.zeros(fit.matrix.n_columns)
     for term in fit.design.terms:

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import special
 
 from funcform.analysis.broken_lines import ROWS_BESIDE_KNOT, Shape
-from funcform.analysis.departures import Departure, Noise
+from funcform.analysis.departures import Departure, Noise, measure
 from funcform.analysis.gaps import describe_gap
 from funcform.analysis.verdicts import Thresholds, Verdict
 from funcform.data.aliases import Bools, Floats
@@ -32,7 +32,8 @@ class Levels:
         uncrossed = ~(rows.uses_x & rows.uses_factor)
         self.straight = cells.straight(np.ones_like(uncrossed))
         self.parallel = cells.parallel(uncrossed, self.compared)
-        self.tilt = noise.departure(self.parallel, self.straight, thresholds.confidence)
+        self.doubt = Noise(cells, self.parallel)
+        self.tilt = measure(self.parallel, self.straight, noise, self.doubt, thresholds.confidence)
         self.slopes, self.offsets = self._slopes(), self._offsets()
         self.overlaps = self._overlaps(noise, thresholds)
 

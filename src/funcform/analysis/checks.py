@@ -8,7 +8,7 @@ from funcform.analysis import mends
 from funcform.analysis.broken_lines import Cells
 from funcform.analysis.check_levels import Levels
 from funcform.analysis.check_rows import gather_rows
-from funcform.analysis.departures import Departure, Noise
+from funcform.analysis.departures import Departure, Noise, measure
 from funcform.analysis.gaps import describe_gap
 from funcform.analysis.verdicts import (
     DEFAULT_THRESHOLDS,
@@ -82,8 +82,8 @@ class _Judge:
         self.cells = Cells(rows)
         self.every = np.ones(rows.others.n_columns, dtype=bool)
         self.straight, self.bent = self.cells.straight(self.every), self.cells.bent(self.every)
-        self.noise = Noise(self.cells, self.bent)
-        self.bend = self.noise.departure(self.straight, self.bent, thresholds.confidence)
+        self.noise, self.doubt = Noise(self.cells, self.bent), Noise(self.cells, self.straight)
+        self.bend = measure(self.straight, self.bent, self.noise, self.doubt, thresholds.confidence)
 
     @property
     def title(self) -> str:
@@ -111,7 +111,7 @@ class _Judge:
         # A U shape has no slope, yet matters.
         large = self.bent if linear.lower > self.thresholds.matters else self.straight
         without = self.cells.flat(~self.rows.uses_x)
-        effect = self.noise.departure(without, large, self.thresholds.confidence)
+        effect = measure(without, large, self.noise, self.doubt, self.thresholds.confidence)
         verdict = self._verdict(
             "matters",
             effect,
@@ -140,7 +140,7 @@ class _Judge:
         # Lines that cross have the same height on average, yet are not one line.
         large = levels.straight if parallel.lower > self.thresholds.separated else levels.parallel
         single = self.cells.single(~self.rows.uses_factor, levels.compared)
-        effect = self.noise.departure(single, large, self.thresholds.confidence)
+        effect = measure(single, large, self.noise, levels.doubt, self.thresholds.confidence)
         verdict = self._verdict(
             "separated",
             effect,

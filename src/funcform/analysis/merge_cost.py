@@ -58,10 +58,11 @@ def merge_cost(fit: Fit, column: str, groups: Mapping[str, Sequence[Any]]) -> Me
     harmful = change > 0 and gap > DEFAULT_THRESHOLDS.separated * response_spread(fit)
 
     names, others = fit.design.level_names(variable), fit.parsed.without(column).predictors
+    direction = "worse" if change > 0 else "better"
     sentence = (
         f"{f'Given {listing(others)}' if others else 'With nothing else allowed for'}, "
         f"{names[pair[0]]} and {names[pair[1]]} differ by {describe_gap(fit, gap, named=True)}, "
-        f"and the merge makes BIC {'worse' if change > 0 else 'better'} by {number(abs(change), 3)}."
+        f"and the merge makes BIC {direction} by {number(abs(change), 3)}."
     )
     return MergeCost(change, harmful, sentence)
 
