@@ -155,3 +155,8 @@ def test_bad_input_is_refused_with_its_cause():
     ]:
         with pytest.raises(ff.FuncformError, match=cause):
             call()
+
+
+def test_a_level_with_no_weight_is_left_out():
+    fit = ff.lm("y ~ x + g", table().eval("w = w * (code != 1)"), "w")
+    assert ff.check_factor(fit, "g", "x").levels["level"].tolist() == ["<c>", "a"]

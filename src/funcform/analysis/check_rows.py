@@ -81,9 +81,11 @@ def gather_rows(fit: Fit, along: str, by: str | None = None) -> CheckRows:
             raise FuncformError(f"no row has both {listing(missing)}. Check another column.")
         x, y, others = x[kept], y[kept], others.take(kept)
         weights = None if weights is None else weights[kept]
-        groups = None if groups is None else drop_unused_levels(groups[kept])
+        groups = None if groups is None else groups[kept]
         notes = [*notes, missing_note(fit.n - len(y), incomplete)]
 
+    # Missing values and weights of 0 can each take all of a level's rows.
+    groups = None if groups is None else drop_unused_levels(groups)
     levels = [""] if groups is None else list(map(level_name, groups.categories.tolist()))
     if by is not None and len(levels) < 2:
         raise FuncformError(

@@ -83,7 +83,10 @@ class _Judge:
         self.every = np.ones(rows.others.n_columns, dtype=bool)
         self.straight, self.bent = self.cells.straight(self.every), self.cells.bent(self.every)
         self.noise, self.doubt = Noise(self.cells, self.bent), Noise(self.cells, self.straight)
-        self.bend = measure(self.straight, self.bent, self.noise, self.doubt, thresholds.confidence)
+        # A real bend often lies in a few far rows, which a straight line would put down to noise.
+        self.bend = measure(
+            self.straight, self.bent, self.noise, self.doubt, thresholds.confidence, lean=2 / 3
+        )
 
     @property
     def title(self) -> str:

@@ -67,11 +67,14 @@ class Noise:
         self.level_df = np.round((cells.counts - leverages).sum(axis=1))
 
 
-def measure(small: Shape, large: Shape, noise: Noise, doubt: Noise, confidence: float) -> Departure:
+def measure(
+    small: Shape, large: Shape, noise: Noise, doubt: Noise, confidence: float, lean: float = 1.0
+) -> Departure:
     """Compare two nested shapes. The levels' bounds hold for all the levels at once.
 
     The flexible shape behind `noise` follows a few noisy rows and hides their noise, and the stiff
-    one behind `doubt` takes a real departure for noise. Lower bounds use a mean of the two.
+    one behind `doubt` takes a real departure for noise. Lower bounds use a geometric mean of the
+    two, which gives the weight `lean` to `doubt`; sizes and upper bounds use `noise`.
     """
     cells = noise.cells
     sums = cells.adjusted_sums(small.coef)
@@ -81,7 +84,7 @@ def measure(small: Shape, large: Shape, noise: Noise, doubt: Noise, confidence: 
     chance = np.array([_by_level(added, each.unbiased) for each in (doubt, noise)])
     along = np.array([_by_level(squared, each.cautious) for each in (doubt, noise)])
     for pair in (chance, along):
-        pair[0] = np.maximum(np.cbrt(pair[0] ** 2 * pair[1]), pair[1])
+        pair[0] = np.maximum(pair[0] ** lean * pair[1] ** (1 - lean), pair[1])
 
     totals = cells.total * cells.level_weights / cells.level_weights.sum()
     strict = 1 - (1 - confidence) / len(df)

@@ -115,4 +115,6 @@ def _response_name(fit: Fit) -> str:
 
 def _signed(fit: Fit, difference: float) -> str:
     rises = _is_rise(fit, difference)
-    return f"{describe_gap(fit, difference, from_above=not rises)} {'higher' if rises else 'lower'}"
+    gap = describe_gap(fit, difference, from_above=not rises)
+    # The sentence has named the response already.
+    return f"{gap.partition(' ')[0]} {'higher' if rises else 'lower'}"
