@@ -158,5 +158,6 @@ def test_bad_input_is_refused_with_its_cause():
 
 
 def test_a_level_with_no_weight_is_left_out():
-    fit = ff.lm("y ~ x + g", table().eval("w = w * (code != 1)"), "w")
+    with pytest.warns(ff.FuncformWarning, match="Redundant"):
+        fit = ff.lm("y ~ x + g", table().eval("w = w * (code != 1)"), "w")
     assert ff.check_factor(fit, "g", "x").levels["level"].tolist() == ["<c>", "a"]
