@@ -10,6 +10,7 @@ import pandas as pd
 from funcform.data.aliases import Floats
 from funcform.errors import FuncformError, did_you_mean
 from funcform.model.covariance import Covariance
+from funcform.model.display import number, percent
 from funcform.model.fit import Fit
 from funcform.model.inference import t_quantile
 
@@ -92,17 +93,51 @@ class Region:
         """Points around the edge, placed as R's `ellipse` places them: the last is the first."""
         if not isinstance(n, int | np.integer) or not 3 <= n <= 1_000_000:
             raise FuncformError(f"n must be a whole number from 3 to 1,000,000, not {n!r}.")
-        half_gap = np.arctan2(self.lower[1, 1], self.lower[1, 0]) / 2
-        angles = np.linspace(0, 2 * np.pi, n)[:, None] + [half_gap, -half_gap]
-        return self.centre + self.radius * self.std_errors * np.cos(angles)
+        gap = np.arctan2(self.lower[1, 1], self.lower[1, 0])
+        return self.centre + self.radius * self.std_errors * _unit_outline(gap, n)
 
     def _standardised(self, points: Floats) -> Floats:
         offsets = np.asarray(points, dtype=float) - self.centre
         first = offsets[..., 0] / self.lower[0, 0]
-        return np.stack([first, (offsets[..., 1] - self.lower[1, 0] * first) / self.lower[1, 1]], -1)
+        return np.stack(
+            [first, (offsets[..., 1] - self.lower[1, 0] * first) / self.lower[1, 1]], -1
+        )
 
     def holds(self, point: Floats) -> bool:
         return bool(np.linalg.norm(self._standardised(point)) <= self.radius * (1 + 1e-9))
+
+    def example_point(self) -> Floats:
+        """A point inside the region, well along its length."""
+        return self.centre + 0.5 * self.radius * self.std_errors * [
+            np.copysign(1, self.correlation),
+            1,
+        ]
+
+    def locate(self, point: Floats) -> str:
+        """Say where a point is."""
+        where = "inside" if self.holds(point) else "outside"
+        named = (
+            f"{term} = {self._show(point[axis], axis)}" for axis, term in enumerate(self.terms)
+        )
+        return f"The point is {where} the {percent(self.level)} region: {', '.join(named)}."
+
+    def compare_intervals(self) -> str:
+        """Say why the region reaches past a single interval."""
+        single, joint = (
+            " to ".join(self._show(end, 1) for end in box[:, 1])
+            for box in (self.intervals, self.box(self.radius))
+        )
+        return (
+            f"Alone, the interval for {self.terms[1]} is {single}. The ellipse spans {joint}, "
+            "because it must hold both coefficients at once; yet it leaves out pairs that each "
+            "interval would allow."
+        )
+
+    def _show(self, value: float, axis: int) -> str:
+        """A coefficient's value, to two significant digits of its standard error."""
+        decimals = 1 - int(np.floor(np.log10(self.std_errors[axis])))
+        text = f"{value:,.{max(decimals, 0)}f}" if decimals < 9 else number(value)
+        return text.replace("-", "−", int(value < 0))
 
     def completed(self, points: Floats) -> Floats:
         """All the coefficients, with the others at their best values given the pair."""
@@ -135,3 +170,18 @@ def find_region(
         )
     coef, followers = fit.solution.coef, (covariance.root @ (axes * signs)).T
     return Region(names, level, covariance, coef, coef[places], upper.T * signs, followers)
+
+
+def density_contours(correlation: float, reach: float, n: int = 28) -> tuple[Floats, Floats]:
+    """Rings of equal density, in standard errors from `reach` inwards, and each one's height.
+
+    The heights are shares of the peak.
+    """
+    heights = np.linspace(np.exp(-(reach**2) / 4), 0.998, n) ** 2
+    ring = _unit_outline(np.arccos(correlation), 41)[:-1]
+    return np.sqrt(-2 * np.log(heights))[:, None, None] * ring, heights
+
+
+def _unit_outline(gap: float, n: int) -> Floats:
+    """The ellipse of two standardised estimates whose correlation is cos(gap)."""
+    return np.cos(np.linspace(0, 2 * np.pi, n)[:, None] + [gap / 2, -gap / 2])

@@ -148,6 +148,18 @@ class FittedModel:
         """The fitted values, on the model's scale."""
         return (self.frame.values[self.parsed.response] - self.residuals).rename("fitted")
 
+    @property
+    def explained_squares(self) -> float:
+        return float(np.square(self.solution.effects[int(self.design.intercept) :]).sum())
+
+    @property
+    def r_squared(self) -> float:
+        """NaN where there is nothing to explain, or no residual degree of freedom."""
+        solution, explained = self.solution, self.explained_squares
+        if self.has_constant_response or not solution.df_residual or not explained + solution.rss:
+            return np.nan
+        return explained / (explained + solution.rss)
+
     def information_criterion(self, penalty: float) -> float:
         """−2 log-likelihood, plus `penalty` for each coefficient and for σ, as R counts them."""
         if not self.solution.rss:

@@ -33,14 +33,10 @@ def tidy(fit: "Fit", covariance: Covariance, level: float) -> pd.DataFrame:
 def glance(fit: "Fit", covariance: Covariance) -> pd.Series:
     """The statistics of the whole fit. The F test uses `covariance`."""
     solution, skip = fit.solution, int(fit.design.intercept)
-    explained, df_model = float(np.square(solution.effects[skip:]).sum()), solution.rank - skip
-    undefined = (
-        fit.has_constant_response or not solution.df_residual or not explained + solution.rss
-    )
-    r_squared = np.nan if undefined else explained / (explained + solution.rss)
+    df_model = solution.rank - skip
     f_statistic, df_test = np.nan, covariance.df
     if df_model and solution.rss:
-        f_statistic = explained / df_model / solution.variance
+        f_statistic = fit.explained_squares / df_model / solution.variance
         if not covariance.is_classical:
             f_statistic, df_test = _wald(fit, covariance)
     return pd.Series(
@@ -48,8 +44,9 @@ def glance(fit: "Fit", covariance: Covariance) -> pd.Series:
             "n": fit.n,
             "df_residual": solution.df_residual,
             "sigma": np.sqrt(solution.variance),
-            "r_squared": r_squared,
-            "adj_r_squared": 1 - (1 - r_squared) * (fit.n - skip) / max(solution.df_residual, 1),
+            "r_squared": fit.r_squared,
+            "adj_r_squared": 1
+            - (1 - fit.r_squared) * (fit.n - skip) / max(solution.df_residual, 1),
             "f_statistic": f_statistic,
             "p_value": float(f_p_value(f_statistic, df_model, df_test)),
             "aic": fit.information_criterion(2),

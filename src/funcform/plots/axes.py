@@ -1,0 +1,112 @@
+"""An axis: its limits, its title, and ticks that read in the column's original units."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from matplotlib import dates
+from matplotlib.ticker import MaxNLocator
+
+from funcform.analysis.density import Range
+from funcform.analysis.measures import Measure
+from funcform.data.aliases import Floats
+from funcform.model.transforms import IDENTITY, LOG
+
+_MARGIN = 0.04
+_LEADING_DIGITS = (1, 5, 2, 3, 1.5, 2.5, 4, 6, 8, 7, 9)
+_DATE_FORMATS = ((360, "%Y"), (28, "%b %Y"), (1, "%Y-%m-%d"), (1 / 1441, "%d %b %H:%M"))
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Limits are positions: values on the measure's scale."""
+
+    measure: Measure
+    low: float
+    high: float
+
+    @staticmethod
+    def around(measure: Measure, span: Range) -> "Axis":
+        """An axis with a little room on both sides of `span`."""
+        if measure.levels:
+            return Axis(measure, -0.6, len(measure.levels) - 0.4)
+        margin = _MARGIN * (span[1] - span[0]) or 0.05 * abs(span[0]) or 1.0
+        return Axis(measure, span[0] - margin, span[1] + margin)
+
+    @property
+    def title(self) -> str:
+        name, power = self.measure.name, self.measure.power
+        if power == IDENTITY:
+            return name
+        return f"{name} (log scale)" if power == LOG else f"{name} (power {power.label} scale)"
+
+    def shares(self, positions: Floats) -> Floats:
+        """How far along the axis each position is, from 0 to 1."""
+        return (np.asarray(positions, dtype=float) - self.low) / (self.high - self.low)
+
+    def at(self, share: float) -> float:
+        return self.low + share * (self.high - self.low)
+
+    def ticks(self, most: int = 8) -> tuple[Floats, list[str]]:
+        """Positions and labels."""
+        return _ticks(self, most)
+
+
+@lru_cache(maxsize=256)
+def _ticks(axis: Axis, most: int) -> tuple[Floats, list[str]]:
+    measure = axis.measure
+    if measure.levels:
+        room = max(10 * most // len(measure.levels), 4)
+        return np.arange(len(measure.levels), dtype=float), [
+            shorten(n, room) for n in measure.levels
+        ]
+    if measure.is_date:
+        return _date_ticks(axis, most)
+    # Stay clear of the margins, where a negative power's scale runs off to infinity.
+    inset = _MARGIN / (1 + 2 * _MARGIN)
+    low, high = measure.power.from_axis(np.array([axis.at(inset), axis.at(1 - inset)]))
+    high = high if np.isfinite(high) else 1000 * low
+    if measure.power == IDENTITY or 0 < high < 2.5 * low:
+        candidates = MaxNLocator(most - 1, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high)
+    else:
+        top = np.ceil(np.log10(max(abs(low), abs(high), 1e-290)))
+        bottom = np.floor(np.log10(low)) if low > 0 else top - 4
+        decades = 10.0 ** np.arange(top, bottom - 1, -1)
+        candidates = np.append(0.0, np.outer(np.outer(_LEADING_DIGITS, decades), [1, -1]))
+    shares, gap = axis.shares(measure.power.to_axis(candidates)), 0.9 / most
+    taken: list[int] = []
+    for index in np.flatnonzero((shares >= 0) & (shares <= 1)).tolist():
+        if all(abs(shares[index] - shares[other]) >= gap for other in taken):
+            taken.append(index)
+    values = np.sort(candidates[taken])
+    largest = np.abs(values).max(initial=0)
+    return measure.power.to_axis(values), [_tick_label(value, largest) for value in values]
+
+
+def _date_ticks(axis: Axis, most: int) -> tuple[Floats, list[str]]:
+    locator = dates.AutoDateLocator(minticks=2, maxticks=max(most - 2, 5))
+    days = np.asarray(locator.tick_values(*dates.num2date([axis.low, axis.high])), dtype=float)
+    step = np.diff(days).min(initial=np.inf)
+    pattern = next((text for least, text in _DATE_FORMATS if step >= least), "%H:%M:%S")
+    days = days[(days >= axis.low) & (days <= axis.high)]
+    return days, [moment.strftime(pattern) for moment in dates.num2date(days)]
+
+
+def _tick_label(value: float, largest: float) -> str:
+    """Years get no comma, and millions get a letter where that loses no digit.
+
+    >>> _tick_label(2005, 2010), _tick_label(5000, 20000), _tick_label(-2.5e6, 5e6)
+    ('2005', '5,000', '−2.5M')
+    """
+    text = f"{value + 0.0:,.12g}" if largest >= 1e4 else f"{value + 0.0:.12g}"
+    for size, letter in ((1e6, "M"), (1e9, "B")):
+        if size <= abs(value) < 1000 * size and len(short := f"{value / size:.12g}") <= 5:
+            text = short + letter
+    return text.replace("-", "−", int(value < 0))
+
+
+def shorten(text: str, most: int) -> str:
+    """Cut a long label in the middle, since labels often differ only at one end."""
+    if len(text) <= most:
+        return text
+    return f"{text[: most - most // 3 - 1]}…{text[len(text) - most // 3 :]}"

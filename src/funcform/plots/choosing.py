@@ -1,0 +1,98 @@
+"""Plots of a ranking of predictors, and of a path of merges."""
+
+import numpy as np
+import pandas as pd
+import plotnine as p9
+
+from funcform.analysis.density import finite_range
+from funcform.analysis.measures import MOST_LEVELS_SHOWN, Measure
+from funcform.analysis.merging import MergePath
+from funcform.errors import FuncformError
+from funcform.model.display import number, percent
+from funcform.plots import palette
+from funcform.plots.axes import Axis, shorten
+from funcform.plots.render import draw, house_theme, plain
+from funcform.plots.scene import Key, Path, Scene, Text
+
+_MOST_BARS = 25
+
+
+def plot_ranking(ranking: pd.DataFrame) -> p9.ggplot:
+    """A bar for each predictor from `rank_predictors`: its share of what the fit leaves."""
+    if not isinstance(ranking, pd.DataFrame) or "partial_r_squared" not in ranking:
+        raise FuncformError("plot_ranking takes the frame that rank_predictors returns.")
+    scored = ranking.dropna(subset="partial_r_squared")
+    if scored.empty:
+        raise FuncformError("the ranking has no predictor with a score. See its note column.")
+    top = scored.head(_MOST_BARS)
+    bars = pd.DataFrame(
+        {
+            "predictor": pd.Categorical(top["predictor"], top["predictor"][::-1]),
+            "share": top["partial_r_squared"].to_numpy(),
+            "label": [f" {share:.1%}" for share in top["partial_r_squared"]],
+            "color": np.where(top["bic_change"] < 0, palette.BLUE, palette.FAINT),
+        }
+    )
+    notes = ["Grey bars make BIC worse."] * bool((top["bic_change"] >= 0).any())
+    notes += [f"Showing {len(top)} of {len(ranking)} candidates."] * (len(top) < len(ranking))
+    return (
+        p9.ggplot(bars, p9.aes("predictor", "share"))
+        + p9.geom_col(p9.aes(fill="color"), width=0.7)
+        + p9.geom_text(p9.aes(label="label"), ha="left", size=9)
+        + p9.scale_fill_identity(guide=None)
+        + p9.scale_x_discrete(labels=lambda names: [plain(shorten(name, 32)) for name in names])
+        + p9.scale_y_continuous(
+            labels=lambda shares: [percent(share) for share in shares], expand=(0, 0, 0.12, 0)
+        )
+        + p9.coord_flip()
+        + p9.labs(
+            x="", y="share of the fit's unexplained variation", caption=" ".join(notes) or None
+        )
+        + house_theme((6.4, 1.2 + 0.32 * len(top)))
+    )
+
+
+def plot_merge_path(path: MergePath) -> p9.ggplot:
+    """Each level's constant as levels are merged, with BIC at each step where there is room."""
+    if not isinstance(path, MergePath):
+        raise FuncformError("plot_merge_path takes what merge_path returns.")
+    n_levels, heights = len(path.levels), path.constants
+    steps, is_few = np.arange(n_levels, dtype=float), n_levels <= MOST_LEVELS_SHOWN
+    x = Measure("merges made")
+    if is_few:
+        x = Measure("number of levels", levels=tuple(map(str, range(n_levels, 0, -1))))
+    low, high = finite_range(heights)
+    y = Axis.around(
+        Measure(f"constant for each level of {path.column}"), (low, high + 0.1 * (high - low))
+    )
+    order = np.argsort(-heights[0])
+    colors = (
+        palette.level_colors(n_levels, ordered=True)[::-1]
+        if is_few
+        else [palette.POINTS] * n_levels
+    )
+    keys = [
+        Key(path.names[i], shorten(path.names[i], 22), c)
+        for i, c in zip(order, colors, strict=True)
+    ]
+    lines = [
+        Path(steps, heights[:, i], key.color, "solid" if is_few else "thin", key.name * is_few)
+        for i, key in zip(order, keys, strict=True)
+    ]
+    best = np.full(2, float(n_levels - path.best))
+    note = f"The dashed line marks the lowest BIC, with {path.best} of {n_levels} levels."
+    costs = [
+        Text(at, y.at(0.97), f"+{number(cost, 2)}")
+        for at, cost in enumerate(path.table["delta_bic"])
+    ]
+    scene = Scene(
+        Axis.around(x, (0, n_levels - 1)),
+        y,
+        paths=(*lines, Path(best, np.array([y.low, y.at(0.93)]), palette.MUTED, "dashed")),
+        texts=tuple(costs) * is_few,
+        legend=tuple(keys) * is_few,
+        legend_title=path.column if is_few else None,
+        title=shorten(path.formula, 80),
+        notes=(note + " Along the top is how much worse BIC is." * is_few, *path.notes),
+    )
+    return draw(scene)

@@ -1,0 +1,192 @@
+"""Plots of a pair of coefficients, and of the curves that their region stands for."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotnine as p9
+
+from funcform.analysis.density import count_points, finite_range
+from funcform.analysis.ellipse import Region, find_region
+from funcform.analysis.measures import Measure
+from funcform.analysis.slices import Slice, slice_for_terms
+from funcform.data.aliases import Floats
+from funcform.data.tables import get_column
+from funcform.errors import counted
+from funcform.model.display import number, percent
+from funcform.model.fit import Fit
+from funcform.plots import palette
+from funcform.plots.axes import Axis
+from funcform.plots.render import draw
+from funcform.plots.scene import (
+    Area,
+    Dots,
+    Path,
+    Scene,
+    band_areas,
+    keys_of,
+    left_out_dots,
+    name_points,
+)
+
+_HALF = (4.9, 4.6)
+
+
+def plot_ellipse(
+    fit: Fit,
+    terms: Sequence[str] | None = None,
+    level: float = 0.95,
+    *,
+    vcov: Any = None,
+    cluster: str | None = None,
+    cloud: pd.DataFrame | None = None,
+) -> p9.ggplot:
+    """The joint region of two coefficients, with each one's own interval.
+
+    `cloud` lays other estimates over it, such as those from `bootstrap`.
+    """
+    region = find_region(fit, terms, level, fit.covariance(vcov, cluster))
+    return draw(region_scene(fit, region, cloud), (5.6, 4.8))
+
+
+def plot_lines(
+    fit: Fit,
+    terms: Sequence[str] | None = None,
+    level: float = 0.95,
+    *,
+    n: int = 50,
+    vcov: Any = None,
+    cluster: str | None = None,
+) -> p9.ggplot:
+    """The data and the fit, with one curve for each of `n` points around the ellipse."""
+    region = find_region(fit, terms, level, fit.covariance(vcov, cluster))
+    return draw(lines_scene(slice_for_terms(fit, region.terms), region, n))
+
+
+def plot_parameter_space(
+    fit: Fit,
+    terms: Sequence[str] | None = None,
+    level: float = 0.95,
+    *,
+    vcov: Any = None,
+    cluster: str | None = None,
+    cloud: pd.DataFrame | None = None,
+) -> Any:
+    """`plot_lines` beside `plot_ellipse`."""
+    region = find_region(fit, terms, level, fit.covariance(vcov, cluster))
+    lines = lines_scene(slice_for_terms(fit, region.terms), region)
+    return side_by_side(lines, region_scene(fit, region, cloud))
+
+
+def side_by_side(left: Scene, right: Scene) -> Any:
+    right = replace(right, notes=tuple(note for note in right.notes if note not in left.notes))
+    both = draw(left, _HALF) | draw(right, _HALF)
+    return both & p9.theme(figure_size=(2 * _HALF[0], _HALF[1]))
+
+
+def region_scene(fit: Fit, region: Region, cloud: pd.DataFrame | None = None) -> Scene:
+    """The region; the robust one too where the two disagree, and the classical for comparison."""
+    share, covariance = percent(region.level), region.covariance
+    regions = {f"{share} region": region}
+    notes = [*fit.notes, *covariance.notes]
+    if not covariance.is_classical:
+        classical = find_region(fit, region.terms, region.level, fit.covariance())
+        kind = "clustered" if covariance.n_clusters else covariance.label
+        regions = {f"{share} region, {kind}": region, "classical": classical}
+    elif fit.variance_notice:
+        kind = "HC3" if fit.solution.leverage.max() < 1 else "HC1"
+        regions[f"robust ({kind})"] = find_region(
+            fit, region.terms, region.level, fit.covariance(kind)
+        )
+        notes.append(fit.variance_notice)
+    paths = [
+        Path(*each.outline(120).T, color, key=name)
+        for (name, each), color in zip(
+            regions.items(), (palette.BLUE, palette.ORANGE), strict=False
+        )
+    ]
+    corners = region.intervals[[[0, 1, 1, 0, 0], [0, 0, 1, 1, 0]], [[0], [1]]]
+    paths.append(Path(*corners, palette.MUTED, "dashed", "single intervals"))
+
+    # The frame fits a 99% region, so that the ellipse is seen to grow as the level rises.
+    extent = [r.box(_frame_reach(r)) for r in regions.values()]
+    estimates = None
+    if cloud is not None:
+        points = np.column_stack([get_column(cloud, term) for term in region.terms])
+        estimates = count_points(*points.T) if len(points) else None
+        extent.append(points)
+        if failed := cloud.attrs.get("n_failed"):
+            notes.append(f"{counted(failed, 'resample')} left out: a level was lost, or singular.")
+    spans = (finite_range(column) for column in np.vstack(extent).T)
+    x, y = (
+        Axis.around(Measure(term), span) for term, span in zip(region.terms, spans, strict=True)
+    )
+    return Scene(
+        x,
+        y,
+        estimates,
+        areas=(Area(paths[0].x, paths[0].y, palette.BLUE, 0.12),),
+        paths=tuple(paths),
+        dots=(Dots(*region.centre[:, None], palette.INK, 2.0, 1.0),),
+        legend=keys_of(*paths),
+        title=f"Parameter space: ρ = {region.correlation:.3f}".replace("-0.000", "0.000").replace(
+            "-", "−"
+        ),
+        notes=tuple(notes),
+    )
+
+
+def _frame_reach(region: Region) -> float:
+    wide = region.covariance.joint_radius(0.99, 2)
+    return max(region.radius, min(wide, 1.5 * region.covariance.joint_radius(0.95, 2)))
+
+
+def lines_scene(
+    section: Slice,
+    region: Region,
+    n: int = 50,
+    left_out: tuple[Floats, Floats] = (np.empty(0),) * 2,
+) -> Scene:
+    """The data with the fit, its two bands, and a curve for each point around the region."""
+    fit, grid, covariance = section.fit, section.grid, region.covariance
+    curves = section.heights(region.completed(region.outline(n)))
+    paths = [Path(grid, curve, palette.GREY, "thin") for curve in curves]
+    paths.append(
+        Path(grid, section.heights(region.coef), palette.BLUE, key="fit and pointwise band")
+    )
+    notes = list(section.notes)
+    if (covariance.n_clusters or np.inf) > fit.solution.rank:
+        paths += [
+            Path(grid, edge, palette.MUTED, "dashed", "simultaneous band")
+            for edge in section.band(covariance, region.level, simultaneous=True)
+        ]
+    if fit.solution.rank > 2:
+        notes.append(
+            "Along each grey curve the other coefficients take their best values given the pair, "
+            "so the curves cover less than the simultaneous band."
+        )
+    pointwise = section.band(covariance, region.level)
+    frame = section.band(covariance, 0.99)
+    x = Axis.around(section.x, finite_range(grid, left_out[0]))
+    y = Axis.around(section.y, finite_range(np.array(section.cloud.y_range), frame, left_out[1]))
+    dots, named = [left_out_dots(*left_out)], []
+    if section.intercept_at is not None:
+        at, height = section.intercept_at, section.sign * region.coef[0]
+        dots.append(Dots(np.array([at]), np.array([height]), palette.BLUE, 3.0, 1.0))
+        paths.append(Path(np.array([at, at]), np.array([y.low, y.high]), palette.INK, "thin"))
+        room = y.at(0.96 if y.shares(height) < 0.5 else 0.04)
+        named.append((at, room, f"intercept {number(region.coef[0], 3)}".replace(" -", " −")))
+    return Scene(
+        x,
+        y,
+        section.cloud,
+        areas=tuple(band_areas(grid, *pointwise, palette.BLUE)),
+        paths=tuple(paths),
+        dots=tuple(dots),
+        texts=name_points(x, y, tuple(named)),
+        legend=keys_of(*paths),
+        title=f"Curves from the {percent(region.level)} ellipse",
+        notes=tuple(notes),
+    )
