@@ -39,3 +39,4 @@ from .widgets.levels import LevelExplorer as LevelExplorer
 from .widgets.parameters import ParameterExplorer as ParameterExplorer
 from .widgets.scatter import ScatterExplorer as ScatterExplorer
 from .widgets.workbench import explore as explore
+from .data.tables import as_frame as as_frame

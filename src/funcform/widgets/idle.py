@@ -1,0 +1,34 @@
+"""Work done in the pauses between a user's moves."""
+
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+from funcform.errors import FuncformError
+
+_PAUSE_SECONDS = 0.12
+
+
+class IdleWork:
+    """Runs tasks on a thread once nothing has happened for a moment. New work cancels old."""
+
+    def __init__(self) -> None:
+        self._cancelled = threading.Event()
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def start(self, tasks: Iterable[Callable[[], object]]) -> None:
+        self.cancel()
+        self._cancelled = cancelled = threading.Event()
+
+        def work() -> None:
+            cancelled.wait(_PAUSE_SECONDS)
+            for task in tasks:
+                if cancelled.is_set():
+                    return
+                # If the user goes on to ask for this, they meet the same error, and see it then.
+                with suppress(FuncformError):
+                    task()
+
+        threading.Thread(target=work, daemon=True).start()

@@ -1,0 +1,56 @@
+"""Free widgets. ipywidgets keeps every one alive until it is closed, shown or not."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import ipywidgets
+from IPython.core.getipython import get_ipython
+
+_made_by_cell: dict[str, tuple[str, list[ipywidgets.Widget]]] = {}
+
+
+def running_kernel() -> Any:
+    """The Jupyter kernel that this runs in, or None."""
+    return getattr(get_ipython(), "kernel", None)
+
+
+def close_when_cell_reruns(widget: ipywidgets.Widget) -> None:
+    """Close what the running cell made the last time that it ran, and note `widget` for next time."""
+    kernel = running_kernel()
+    request = kernel.get_parent() if kernel else {}
+    if "code" not in request.get("content", {}):
+        return
+    cell = request.get("metadata", {}).get("cellId") or request["content"]["code"]
+    run = request["header"]["msg_id"]
+    last_run, made = _made_by_cell.get(cell, (run, []))
+    if last_run != run:
+        while made:
+            made.pop().close()
+    _made_by_cell[cell] = (run, [*made, widget])
+
+
+def close_parts(widget: ipywidgets.Widget, sparing: ipywidgets.Widget | None = None) -> None:
+    """Close every widget that `widget` refers to, however deeply, but not by way of `sparing`."""
+    seen, waiting = {id(widget), id(sparing)}, [widget]
+    parts = []
+    while waiting:
+        for part in _widgets_in(list(_references(waiting.pop()))):
+            if id(part) not in seen:
+                seen.add(id(part))
+                waiting.append(part)
+                parts.append(part)
+    for part in parts:
+        part.close()
+
+
+def _references(widget: ipywidgets.Widget) -> Iterator[Any]:
+    yield from (getattr(widget, name) for name in widget.keys)
+    yield from (value for name, value in vars(widget).items() if not name.startswith("_trait"))
+
+
+def _widgets_in(value: Any) -> Iterator[ipywidgets.Widget]:
+    if isinstance(value, ipywidgets.Widget):
+        yield value
+    elif isinstance(value, list | tuple | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _widgets_in(item)

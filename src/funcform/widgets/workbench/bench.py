@@ -1,0 +1,143 @@
+"""`explore`, and the workbench that it returns."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import ipywidgets
+import plotnine as p9
+import traitlets
+
+from funcform.data.aliases import Table
+from funcform.data.columns import column_kind, is_boolean
+from funcform.errors import FuncformError, counted, require_choice
+from funcform.model.display import number
+from funcform.plots.effect import plot_effect
+from funcform.widgets import controls
+from funcform.widgets.explorer import Explorer, state
+from funcform.widgets.lifetime import close_parts
+from funcform.widgets.workbench.build_tab import BuildTab
+from funcform.widgets.workbench.code_tab import CodeTab
+from funcform.widgets.workbench.data_tab import DataTab
+from funcform.widgets.workbench.editor import Editor
+from funcform.widgets.workbench.judge_tab import JudgeTab
+from funcform.widgets.workbench.start import start_page
+from funcform.widgets.workbench.tab import Tab
+
+_TABS: dict[str, type[Tab]] = {
+    "Data": DataTab,
+    "Build": BuildTab,
+    "Judge": JudgeTab,
+    "Code": CodeTab,
+}
+
+
+def explore(
+    data: Table = None, response: str | None = None, *, weights: str | None = None
+) -> "Workbench":
+    """Open a workbench on a table or, with none, offer the bundled data and an upload button.
+
+    >>> from funcform import datasets
+    >>> bench = explore(datasets.cars(), "dist")
+    >>> bench.add("I(speed^2)")
+    >>> bench.formula
+    'dist ~ I(speed^2)'
+    """
+    return Workbench(data, response, weights)
+
+
+class Workbench(Explorer, Editor):
+    """From a table to a model. `tab` is the one showing; each edit is a method, and can be undone."""
+
+    tab = state("Data")
+
+    def __init__(self, data: Table, response: str | None, weights: str | None) -> None:
+        super().__init__()
+        self._made: dict[str, Tab] = {}
+        self._start = start_page(self) if data is None else ipywidgets.VBox()
+        self._response = ipywidgets.Dropdown(description="Response")
+        self._formula = controls.styled(ipywidgets.Text(continuous_update=False), "grow")
+        for name, control in (("response", self._response), ("formula", self._formula)):
+            self.on_change(control, lambda value, name=name: setattr(self, name, value))
+        self._undo = self.button("Undo", "Take back the last step", self.undo)
+        self._redo = self.button("Redo", "Take the undone step again", self.redo)
+        propose = self.button("Suggest", "Propose powers, predictors and merges", self._propose)
+        self._summary = controls.text("one-line")
+        self._announcement = controls.text("announcement")
+        self._tabs = ipywidgets.Tab([ipywidgets.VBox() for _ in _TABS], titles=list(_TABS))
+        self._tabs.observe(self._follow_tabs, "selected_index")
+        header = controls.row(self._response, self._formula, self._undo, self._redo, propose)
+        self._head = ipywidgets.VBox([header, self._summary])
+        with self._closing_on_error():
+            if data is not None:
+                self.load(data, response, weights)
+        tab = "Data" if response is None else "Build"
+        self._open(self._start, self._head, self._status, self._announcement, self._tabs, tab=tab)
+
+    def plot(self) -> p9.ggplot:
+        """The model along its first predictor or, before it has one, the candidate that is showing."""
+        if predictors := self.fit.parsed.predictors:
+            return plot_effect(self.fit, predictors[0])
+        build = self._tab("Build")
+        assert isinstance(build, BuildTab)
+        with self._quietly():
+            build.show()
+        return build.showing().plot()
+
+    def announce(self, sentences: Sequence[str]) -> None:
+        """Show some sentences until the next edit."""
+        self._announcement.value = controls.lines(sentences, "notice")
+
+    @traitlets.validate("tab")
+    def _check_tab(self, proposal: Any) -> str:
+        require_choice("tab", proposal.value, _TABS)
+        return proposal.value
+
+    def _follow_tabs(self, change: Any) -> None:
+        self.tab = list(_TABS)[change.new or 0]
+
+    def _tab(self, name: str) -> Tab:
+        if name not in self._made:
+            self._made[name] = _TABS[name](self)
+            self._tabs.children[list(_TABS).index(name)].children = (self._made[name],)
+        return self._made[name]
+
+    def _propose(self) -> None:
+        proposal = self.suggest()
+        self._announcement.value = proposal._repr_html_()
+
+    def _changed(self, is_new_table: bool = False) -> None:
+        while is_new_table and self._made:
+            _, stale = self._made.popitem()
+            close_parts(stale, sparing=self)
+            stale.close()
+        self.announce([])
+        self.refresh()
+
+    def _draw(self) -> None:
+        has_table = self._project is not None
+        controls.set_class(self._start, "hidden", has_table)
+        for part in (self._head, self._tabs):
+            controls.set_class(part, "hidden", not has_table)
+        if not has_table:
+            return
+        data = self.data
+        numeric = [
+            name
+            for name, c in data.items()
+            if column_kind(c) == "numeric" or is_boolean(c) or name == self.response
+        ]
+        controls.offer(self._response, numeric, self.response)
+        self._formula.value = self.formula
+        self._undo.disabled, self._redo.disabled = len(self._past) == 1, not self._undone
+        self._summary.value = controls.lines([self._headline()], "muted")
+        self._tabs.selected_index = list(_TABS).index(self.tab)
+        self._tab(self.tab).show()
+        self.show_progress(1.0)
+
+    def _headline(self) -> str:
+        try:
+            fit = self.fit
+        except FuncformError as error:
+            return f"{counted(len(self.data), 'row')}; {error}"
+        size = f"{counted(fit.n, 'row')}, {counted(fit.solution.rank, 'coefficient')}"
+        return " ".join([f"{size}, R² {number(fit.r_squared)}.", *fit.notes])

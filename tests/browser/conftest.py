@@ -1,0 +1,17 @@
+import os
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.lab import find_browser, jupyterlab
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="session")
+def lab():
+    if find_browser() is None:
+        reason = "the browser tests need Chromium or Chrome on the PATH"
+        pytest.fail(reason) if os.environ.get("FUNCFORM_REQUIRE_BROWSER") else pytest.skip(reason)
+    with jupyterlab() as running:
+        yield running

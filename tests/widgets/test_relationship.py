@@ -1,0 +1,177 @@
+import bqplot
+import ipywidgets
+import numpy as np
+import pandas as pd
+import polars
+import pytest
+from numpy.testing import assert_allclose
+
+import funcform as ff
+from funcform.plots.render import to_png
+from tests.awkward import LEVELS, awkward_table
+from tests.reference import from_r
+from tests.widgets.helpers import control, markup, open_widgets, parts, run_code, text
+
+
+def test_predictor_steps_through_numeric_columns_in_table_order(diamonds):
+    explorer = ff.ScatterExplorer(diamonds, "carat", "price")
+    slider = control(explorer, "Predictor")
+    assert slider.options == ("carat", "depth", "table", "x", "y", "z")
+    slider.index = 1
+    assert (explorer.x, explorer.formula) == ("depth", "price ~ depth")
+    explorer.set(x="carat", x_power="log", y_power=1 / 3)
+    assert (slider.value, control(explorer, "y power").label) == ("carat", "⅓")
+    assert "I(price^(1/3)) ~ log(carat)" in text(explorer)
+
+
+def test_straighten_turns_a_failed_check_into_a_pass(diamonds):
+    explorer = ff.ScatterExplorer(diamonds, "carat", "price")
+    assert explorer.verdicts[0].status == "fail"
+    control(explorer, "Straighten").click()
+    assert explorer.formula == "log(price) ~ log(carat)"
+    assert explorer.verdicts[0].status == "pass"
+    assert str(explorer.verdicts[0]) in text(explorer)
+
+
+def test_an_impossible_choice_is_explained_and_the_next_one_works(cars):
+    explorer = ff.ScatterExplorer(cars.assign(loss=-cars.speed), "speed", "dist", x_power=0)
+    control(explorer, "Predictor").value = "loss"
+    assert "needs positive values" in text(explorer)
+    assert "ff-stale" in explorer._dom_classes
+    control(explorer, "x power").value = 1.0
+    assert (explorer.message, explorer.formula) == ("", "dist ~ loss")
+    assert "ff-stale" not in explorer._dom_classes
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"x": "Speed"},
+        {"x_power": 7},
+        {"span": 0},
+        {"method": "lm"},
+        {"left_out": [50]},
+        {"colour": 1},
+    ],
+)
+def test_a_bad_setting_from_python_is_refused_and_changes_nothing(cars, change):
+    explorer = ff.ScatterExplorer(cars, "speed", "dist")
+    before = explorer.state
+    with pytest.raises(ff.FuncformError):
+        explorer.set(y_power=0.5, **change)
+    assert explorer.state == before
+
+
+def test_clicking_a_point_leaves_its_row_out_of_the_fit_and_the_code(cars):
+    explorer = ff.ScatterExplorer(cars, "speed", "dist")
+    (chart,) = parts(explorer, bqplot.Figure)
+    across, up = chart.scene.x.shares(24), chart.scene.y.shares(120)
+    margin = chart.fig_margin
+    click = {
+        "type": "click",
+        "boundingRectWidth": 500 + margin["left"] + margin["right"],
+        "boundingRectHeight": 300 + margin["top"] + margin["bottom"],
+        "relativeX": margin["left"] + 500 * across,
+        "relativeY": margin["top"] + 300 * (1 - up),
+    }
+    chart.listeners[1]._dom_handlers(click)
+    assert explorer.left_out == (48,)
+    assert_allclose(run_code(explorer, cars)["fit"].coef, from_r("views")["without_49"])
+    chart.listeners[1]._dom_handlers(click)
+    assert explorer.left_out == ()
+
+
+def test_levels_open_on_the_first_factor_in_logs(diamonds):
+    explorer = ff.LevelExplorer(diamonds, "carat", "price")
+    assert control(explorer, "Predictor").options == ("cut", "color", "clarity")
+    assert explorer.formula == "log(price) ~ log(carat) + cut"
+    assert [verdict.status for verdict in explorer.verdicts] == ["pass"] * 3
+    assert "Ideal (40%)" in text(explorer)
+
+
+def test_straight_data_opens_on_plain_axes():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(1, 100, 500)
+    data = pd.DataFrame(
+        {"x": x, "y": 50 + x + rng.normal(0, 3, 500), "g": rng.choice(list("ab"), 500)}
+    )
+    assert ff.LevelExplorer(data, "x", "y").formula == "y ~ x + g"
+
+
+def test_colour_warns_unasked_that_adjusting_changes_the_picture(diamonds):
+    explorer = ff.LevelExplorer(diamonds, "carat", "price", by="color")
+    assert "Press Adjust" in text(explorer)
+    control(explorer, "Adjust").value = True
+    assert set(explorer.formula.split(" + ")[1:]) == {"color", "cut", "clarity"}
+    assert "Press Adjust" not in text(explorer)
+
+
+def test_merging_the_best_colours_shows_the_call_and_the_cost_and_can_be_undone(diamonds):
+    explorer = ff.LevelExplorer(diamonds, "carat", "price", by="color")
+    parts(explorer, ipywidgets.SelectMultiple)[0].value = ("G", "F", "E", "D")
+    control(explorer, "Merge").click()
+    assert explorer.levels[:3] == ["J", "I", "H"]
+    for expected in ("fct_collapse", '["G", "F", "E", "D"]', "17.4%", "6,301"):
+        assert expected in text(explorer)
+    control(explorer, "Undo").click()
+    assert (len(explorer.levels), explorer.merges) == (7, {})
+
+
+def test_the_merges_slider_follows_the_merge_path_down_to_one_level(diamonds):
+    explorer = ff.LevelExplorer(diamonds, "carat", "price")
+    control(explorer, "Merges").value = 1
+    assert list(explorer.merges["cut"].values()) == [["Very Good", "Premium"]]
+    control(explorer, "Merges").value = 4
+    assert (len(explorer.levels), explorer.message) == (1, "")
+
+
+@pytest.mark.parametrize("weights", [None, "log", np.linspace(1, 2, 240)])
+def test_code_rebuilds_the_view_whatever_the_names(weights):
+    data = awkward_table()
+    data.iloc[0, 0] = 0
+    explorer = ff.LevelExplorer(data, 2020, "unit price", weights=weights, x_power=0, y_power=0)
+    explorer.merge(LEVELS[1:3], "m")
+    explorer.left_out = [7]
+    rows = data.assign(
+        w=1.0 if weights is None else data["log"] if isinstance(weights, str) else weights
+    )
+    rows = rows.drop(index=[0, 7])
+    rows["class"] = ff.fct_collapse(rows["class"], {"m": LEVELS[1:3]})
+    expected = ff.lm("log(`unit price`) ~ log(`2020`) + class", rows, weights="w")
+    names = run_code(explorer, data)
+    assert_allclose(names["fit"].coef, expected.coef)
+    assert to_png(names["plot"]).startswith(b"\x89PNG")
+    assert "<b>x" not in markup(explorer)
+
+
+def test_code_works_on_a_polars_table_and_a_repeated_index(cars):
+    for df in (polars.from_pandas(cars), cars.set_axis([0] * 50)):
+        explorer = ff.ScatterExplorer(df, "speed", "dist", left_out=[48])
+        assert_allclose(run_code(explorer, df)["fit"].coef, from_r("views")["without_49"])
+
+
+def test_an_explorer_carries_a_picture(cars):
+    bundle = ff.ScatterExplorer(cars, "speed", "dist")._repr_mimebundle_()
+    assert bundle["image/png"].startswith(b"\x89PNG")
+    assert "application/vnd.jupyter.widget-view+json" in bundle
+
+
+def test_moving_sliders_opens_no_widgets_and_closing_frees_them_all(diamonds):
+    before = open_widgets()
+    explorer = ff.LevelExplorer(diamonds[:3000], "carat", "price", points=True)
+    opened = open_widgets()
+    for step in range(9):
+        control(explorer, "x power").index = step
+    assert open_widgets() == opened
+    explorer.close()
+    assert open_widgets() == before
+    assert "carat^3" in explorer.code()
+
+
+def test_an_explorer_that_cannot_open_raises_and_leaves_nothing_behind(cars):
+    before = open_widgets()
+    with pytest.raises(ff.FuncformError, match="no factor"):
+        ff.LevelExplorer(cars, "speed", "dist")
+    with pytest.raises(ff.FuncformError, match="Did you mean 'speed'"):
+        ff.ScatterExplorer(cars, "Speed", "dist")
+    assert open_widgets() == before
