@@ -38,3 +38,8 @@ def report(
         verdict = f"{target:g}x" + ("" if ratio >= target else ", **missed**")
         cells[4:] = [show_time(theirs), f"{ratio:.1f}x", verdict]
     print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def note(sentence: str) -> None:
+    """Print a row for a finding that is not a time."""
+    print(f"| {sentence} | | | | | | |", flush=True)

@@ -26,14 +26,13 @@ def test_the_walk_throughs_are_copied_and_the_first_is_opened(tmp_path, launches
     cli.main(["--port", "8899", "--no-browser"])
     folder = tmp_path / "funcform-notebooks"
     assert (folder / "02-cars.ipynb").read_text() == "02-cars.ipynb"
-    assert launches == [
-        [
-            f"--ServerApp.root_dir={folder}",
-            "--LabApp.default_url=/lab/tree/01-diamonds.ipynb",
-            "--allow-root",
-            *["--port", "8899", "--no-browser"],
-        ]
+    (arguments,) = launches
+    assert arguments[:2] == [
+        f"--ServerApp.root_dir={folder}",
+        "--LabApp.default_url=/lab/tree/01-diamonds.ipynb",
     ]
+    assert arguments[-3:] == ["--port", "8899", "--no-browser"]
+    assert not any("token" in argument or "password" in argument for argument in arguments)
 
 
 def test_an_edited_notebook_is_not_overwritten(tmp_path, launches):

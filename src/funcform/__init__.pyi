@@ -18,6 +18,7 @@ from .data.factors import fct_relevel as fct_relevel
 from .data.factors import fct_reorder as fct_reorder
 from .data.factors import fct_rev as fct_rev
 from .data.reading import read_table as read_table
+from .data.tables import as_frame as as_frame
 from .errors import FuncformError as FuncformError
 from .errors import FuncformWarning as FuncformWarning
 from .model.anova import anova as anova
@@ -39,4 +40,3 @@ from .widgets.levels import LevelExplorer as LevelExplorer
 from .widgets.parameters import ParameterExplorer as ParameterExplorer
 from .widgets.scatter import ScatterExplorer as ScatterExplorer
 from .widgets.workbench import explore as explore
-from .data.tables import as_frame as as_frame

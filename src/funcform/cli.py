@@ -1,7 +1,6 @@
 """The `funcform` command: open JupyterLab on the walk-throughs, or on a table of your own."""
 
 import argparse
-import os
 import re
 import sys
 import warnings
@@ -9,7 +8,6 @@ from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 from funcform.data.bundled import bundled_folder
 from funcform.data.reading import SUFFIXES, read_table
@@ -40,6 +38,9 @@ def main(argv: Sequence[str] | None = None) -> None:
         sys.exit(f"funcform: {_with_flags(str(error))}")
     except OSError as error:
         sys.exit(f"funcform: cannot write to {str(folder)!r}: {error.strerror}. Use another --dir.")
+    # Imported late, so that a refusal above comes at once.
+    from funcform.server import open_in_jupyterlab
+
     open_in_jupyterlab(notebook, rest)
 
 
@@ -136,20 +137,3 @@ def _create(path: Path, content: bytes) -> bool:
     except FileExistsError:
         return False
     return True
-
-
-def open_in_jupyterlab(notebook: Path, arguments: Sequence[str]) -> None:
-    """Serve the notebook's folder from this process, until the user stops it."""
-    # A "python3" kernel in the user's home folder must not hide this environment's own.
-    os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
-    from jupyterlab.labapp import LabApp
-
-    LabApp.launch_instance(
-        [
-            f"--ServerApp.root_dir={notebook.parent.absolute()}",
-            f"--LabApp.default_url=/lab/tree/{quote(notebook.name)}",
-            # In a container, root is often the only user.
-            "--allow-root",
-            *arguments,
-        ]
-    )

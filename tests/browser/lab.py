@@ -120,6 +120,9 @@ def serve(module, *arguments):
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         folder, home = Path(scratch, "notebooks"), Path(scratch, "jupyter")
         folder.mkdir()
+        settings = home / "CONFIG/lab/user-settings/@jupyterlab/apputils-extension"
+        settings.mkdir(parents=True)
+        (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
         places = {f"JUPYTER_{name}_DIR": str(home / name) for name in ("CONFIG", "DATA", "RUNTIME")}
         server = subprocess.Popen(
             [sys.executable, "-m", module, *arguments, "--no-browser", f"--port={port}"],

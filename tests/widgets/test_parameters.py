@@ -46,7 +46,8 @@ def test_the_power_slider_squares_speed(explorer):
 def test_the_centre_slider_has_a_stop_where_rho_is_zero(explorer, power):
     explorer.power = power
     slider, correlations = control(explorer, "Centre"), {}
-    for slider.index in range(1, len(slider.options)):
+    for stop in range(1, len(slider.options)):
+        slider.index = stop
         correlations[explorer.center] = abs(explorer.fit.correlation().iloc[0, 1])
     assert min(correlations.values()) < 1e-4
     assert power != 1 or min(correlations, key=correlations.get) == 15.4

@@ -89,7 +89,8 @@ def test_every_view_keeps_users_text_as_text():
     for bench.tab in ("Data", "Build", "Code", "Judge"):
         assert bench.message == ""
     choice = parts(bench, ipywidgets.ToggleButtons)[0]
-    for choice.value in choice.options:
+    for view in choice.options:
+        choice.value = view
         assert bench.message == ""
         assert "<b>x" not in markup(bench)
         assert "<i>" not in markup(bench)
@@ -158,7 +159,9 @@ def test_closing_frees_every_tab(cars):
     for bench.tab in ("Data", "Code", "Judge"):
         pass
     choice = parts(bench, ipywidgets.ToggleButtons)[0]
-    for choice.value in choice.options:
-        bench.add("g") if choice.value == "Parameter space" else None
+    for view in choice.options:
+        choice.value = view
+        if view == "Parameter space":
+            bench.add("g")
     bench.close()
     assert open_widgets() == before

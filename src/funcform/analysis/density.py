@@ -23,7 +23,7 @@ class Cloud:
     counts: Ints
     """One row of cells for each height, lowest first."""
     dots: tuple[Floats, Floats, Ints] | None
-    """Where there are few points, or few filled cells: each one's x, y and count. Otherwise None."""
+    """With few points, or few filled cells: each one's x, y and count. Otherwise None."""
 
 
 def finite_range(*arrays: Floats) -> Range:

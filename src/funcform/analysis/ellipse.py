@@ -145,7 +145,8 @@ class Region:
 
     def density_surface(self, n: int = 50, reach: float = 3.0) -> tuple[Floats, Floats, Floats]:
         """The estimates' normal density on an n by n grid: both coordinates, then the heights."""
-        grid = np.stack(np.meshgrid(*np.linspace(*self.box(reach), n).T), axis=-1)
+        low, high = self.box(reach)
+        grid = np.stack(np.meshgrid(*np.linspace(low, high, n).T), axis=-1)
         squared = np.square(self._standardised(grid)).sum(axis=-1)
         heights = np.exp(-squared / 2) / (2 * np.pi * self.lower.diagonal().prod())
         return grid[..., 0], grid[..., 1], heights

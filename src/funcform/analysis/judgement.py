@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from funcform.analysis.merge_cost import merge_cost
 from funcform.analysis.checks import check_continuous, check_factor
+from funcform.analysis.merge_cost import merge_cost
 from funcform.analysis.verdicts import Verdict
 from funcform.analysis.view import View
 from funcform.analysis.workspace import Workspace
@@ -22,7 +22,8 @@ class Judgement:
 
 def judge_view(space: Workspace, view: View, look_further: bool = True) -> Judgement:
     """Check a view. With `look_further`, an unadjusted one is also tried against the adjusted."""
-    verdicts, notices, overturn = (), [], ""
+    verdicts: tuple[Verdict, ...] = ()
+    notices, overturn = [], ""
     try:
         others = view.adjust or (space.plausible_terms(view) if look_further else ())
         if view.merges:

@@ -52,7 +52,7 @@ class ParameterSpace:
     def __init__(self, fit: Fit, progress: Progress | None = None) -> None:
         self.fit, self._progress = fit, progress
         self.predictor = lru_cache(8)(self._predictor)
-        self._refits = lru_cache(min(max(2_000_000 // fit.n, 1), 8))(self._refit)
+        self._refits = lru_cache(min(max(2_000_000 // fit.n, 3), 8))(self._refit)
         self._resamples = lru_cache(4)(lambda fit, by: bootstrap(fit, N_DRAWS, 0, by, progress))
 
     def formula(self, view: ParameterView) -> Formula:

@@ -1,5 +1,6 @@
 """What a view of one column against another shows: points, smooths and the straight fit."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -56,72 +57,92 @@ class Relationship:
         present = ~np.isnan(heights)
         crowd = present.sum(axis=0)
         if self.x.levels or crowd.max() < 2:
-            gaps = [
-                group.curve.fit.mean() if len(group.curve.x) else -np.inf for group in self.groups
-            ]
+            gaps = np.array(
+                [g.curve.fit.mean() if len(g.curve.x) else -np.inf for g in self.groups]
+            )
         else:
             above = np.nan_to_num(heights - np.nansum(heights, axis=0) / np.maximum(crowd, 1))
             emphasis = present * (crowd / crowd.max()) ** 8
             total = emphasis.sum(axis=1)
             gaps = np.where(total > 0, (above * emphasis).sum(axis=1) / (total + 1e-300), -np.inf)
-        return np.argsort(np.negative(gaps), kind="stable").tolist()
+        return np.argsort(-gaps, kind="stable").tolist()
 
 
 def relate(space: Workspace, view: View) -> Relationship:
     """Compute a view. Every row that is not drawn is counted in the notes."""
-    if view.y in (view.x, view.by) or view.x == view.by:
-        raise FuncformError("x, y and by must be different columns. Choose another.")
-    x_is_factor = space.kind(view.x) == "factor"
-    if x_is_factor and view.by is not None:
-        raise FuncformError(f"{view.x} is a factor, and a smooth needs a numeric x. Choose one.")
-    x, y = space.points(view)
-    shown, notes = _shown_rows(space, view, x, y)
-    levels = space.shown_levels(view.grouping, view.merges) if view.by or x_is_factor else None
-    if levels:
-        shown &= levels.codes >= 0
-        notes += levels.notes
-    if not shown.any():
-        raise FuncformError(" ".join(["no row is left to draw.", *notes]))
-    rows = slice(None) if shown.all() else shown
-    left_out = x[list(view.left_out)], y[list(view.left_out)]
-    weights = None if space.weights is None else space.weights[rows]
-    shown_x, shown_y = x[rows], y[rows]
+    return PlacedRows(space, view).smoothed(view.method, view.span)
 
-    if levels and x_is_factor:
-        curves = level_means(levels.codes[rows], len(levels.names), shown_y, weights)
-    else:
-        masked = y if shown.all() else np.where(shown, y, np.nan)
-        pooled = space.sorted_rows(view.x, view.by, view.merges).pool(masked, view.x_power.to_axis)
-        curves = pooled.curves(view.method, view.span)
-    dotted = view.by is not None and view.points and len(shown_x) <= MOST_DOTS
-    n_rows = len(shown_x) if not levels or not levels.notes else _n_with_level(space, view, y)
-    groups = []
-    for code, (name, curve) in enumerate(
-        zip(levels.names if levels else [""], curves, strict=True)
-    ):
-        own = np.empty(0, dtype=np.intp)
-        if levels and view.by and (dotted or not len(curve.x)):
-            own = _distinct_points(shown_x, shown_y, levels.codes[rows] == code)
-        groups.append(Group(name, curve.n_rows / n_rows, curve, shown_x[own], shown_y[own]))
-    if not levels and curves[0].note:
-        notes.append(f"Too few distinct values for a full smooth: {curves[0].note}.")
 
-    x_range = finite_range(shown_x, left_out[0])
-    return Relationship(
-        x=Measure(view.x, levels=levels.names) if levels and x_is_factor else _measure(space, view),
-        y=replace(
-            _measure(space, replace(view, x=view.y, x_power=view.y_power)), name=_y_name(view)
-        ),
-        x_range=x_range,
-        y_range=finite_range(shown_y, left_out[1]),
-        by=view.by,
-        is_ordered=view.by is not None and bool(space.factor(view.by, view.merges).ordered),
-        cloud=count_points(shown_x, shown_y) if view.points and not dotted else None,
-        groups=tuple(groups),
-        line=None if levels else _straight_line(shown_x, shown_y, weights, x_range),
-        left_out=left_out,
-        notes=tuple(notes),
-    )
+class PlacedRows:
+    """The per-row work of a view, which a new span or smoother does not repeat."""
+
+    def __init__(self, space: Workspace, view: View) -> None:
+        x_is_factor = space.kind(view.x) == "factor"
+        if view.y in (view.x, view.by) or view.x == view.by:
+            raise FuncformError("x, y and by must be different columns. Choose another.")
+        if x_is_factor and view.by is not None:
+            raise FuncformError(
+                f"{view.x} is a factor, and a smooth needs a numeric x. Choose one."
+            )
+        x, y = space.points(view)
+        shown, notes = _shown_rows(space, view, x, y)
+        self._n_rows = np.count_nonzero(shown)
+        self._levels = levels = (
+            space.shown_levels(view.grouping, view.merges) if view.by or x_is_factor else None
+        )
+        if levels:
+            shown &= levels.codes >= 0
+            notes += levels.notes
+        if not shown.any():
+            raise FuncformError(" ".join(["no row is left to draw.", *notes]))
+        self._rows = rows = slice(None) if shown.all() else shown
+        self._x, self._y = x[rows], y[rows]
+        weights = None if space.weights is None else space.weights[rows]
+
+        self._curves: Callable[[str, float], tuple[Curve, ...]]
+        if levels and x_is_factor:
+            means = level_means(levels.codes[rows], len(levels.names), self._y, weights)
+            self._curves = lambda method, span: means
+        else:
+            sorted_rows = space.sorted_rows(view.x, view.by, view.merges)
+            masked = y if shown.all() else np.where(shown, y, np.nan)
+            self._curves = sorted_rows.pool(masked, view.x_power.to_axis).curves
+
+        self._dots_by_level = view.by is not None and view.points and len(self._x) <= MOST_DOTS
+        has_cloud = view.points and not self._dots_by_level
+        left_out = x[list(view.left_out)], y[list(view.left_out)]
+        x_range = finite_range(self._x, left_out[0])
+        x_levels = levels.names if levels and x_is_factor else ()
+        y_name = f"{view.y}, adjusted" if view.adjust else view.y
+        self._unsmoothed = Relationship(
+            x=Measure(view.x, view.x_power, space.kind(view.x) == "date", x_levels),
+            y=Measure(y_name, view.y_power, space.kind(view.y) == "date"),
+            x_range=x_range,
+            y_range=finite_range(self._y, left_out[1]),
+            by=view.by,
+            is_ordered=view.by is not None and bool(space.factor(view.by, view.merges).ordered),
+            cloud=count_points(self._x, self._y) if has_cloud else None,
+            groups=(),
+            line=None if levels else _straight_line(self._x, self._y, weights, x_range),
+            left_out=left_out,
+            notes=tuple(notes),
+        )
+
+    def smoothed(self, method: str, span: float) -> Relationship:
+        found, curves = self._unsmoothed, self._curves(method, span)
+        groups = tuple(self._group(code, curve) for code, curve in enumerate(curves))
+        notes = found.notes
+        if not self._levels and curves[0].note:
+            notes += (f"The rows do not bear a full smooth: {curves[0].note}.",)
+        return replace(found, groups=groups, notes=notes)
+
+    def _group(self, code: int, curve: Curve) -> Group:
+        levels = self._levels
+        own: Ints = np.empty(0, dtype=np.intp)
+        if levels and self._unsmoothed.by and (self._dots_by_level or not len(curve.x)):
+            own = _distinct_points(self._x, self._y, levels.codes[self._rows] == code)
+        name = levels.names[code] if levels else ""
+        return Group(name, curve.n_rows / self._n_rows, curve, self._x[own], self._y[own])
 
 
 def level_means(codes: Ints, n_levels: int, y: Floats, weights: Floats | None) -> tuple[Curve, ...]:
@@ -140,18 +161,6 @@ def level_means(codes: Ints, n_levels: int, y: Floats, weights: Floats | None) -
     return tuple(curves)
 
 
-def _measure(space: Workspace, view: View) -> Measure:
-    return Measure(view.x, view.x_power, space.kind(view.x) == "date")
-
-
-def _y_name(view: View) -> str:
-    return f"{view.y}, adjusted" if view.adjust else view.y
-
-
-def _n_with_level(space: Workspace, view: View, y: Floats) -> int:
-    return int(((space.factor(view.grouping, view.merges).codes >= 0) & ~np.isnan(y)).sum())
-
-
 def _distinct_points(x: Floats, y: Floats, rows: Bools) -> Ints:
     """The rows of a group, with those that would be drawn over one another counted once."""
     positions = np.flatnonzero(rows)
@@ -165,16 +174,15 @@ def _shown_rows(space: Workspace, view: View, x: Floats, y: Floats) -> tuple[Boo
     shown, notes = np.ones(len(x), dtype=bool), []
 
     def leave_out(rows: Bools, reason: str) -> None:
-        if count := np.count_nonzero(rows & shown):
+        if count := int(np.count_nonzero(rows & shown)):
             notes.append(f"{counted(count, 'row')} left out: {reason}.")
             shown[rows] = False
 
     for name, power, positions in ((view.x, view.x_power, x), (view.y, view.y_power, y)):
-        if space.kind(name) != "factor" or name == view.y:
-            if np.isnan(positions).any():
-                leave_out(np.isnan(space.numbers(name)), f"missing {name}")
-                rule = "negative" if power.exponent > 0 else "0 or less"
-                leave_out(np.isnan(space.positions(name, power)), f"{name} is {rule}")
+        if (name == view.y or space.kind(name) != "factor") and np.isnan(positions).any():
+            leave_out(np.isnan(space.numbers(name)), f"missing {name}")
+            rule = "negative" if power.exponent > 0 else "0 or less"
+            leave_out(np.isnan(space.positions(name, power)), f"{name} is {rule}")
     if view.by or space.kind(view.x) == "factor":
         leave_out(space.factor(view.grouping, view.merges).codes < 0, f"missing {view.grouping}")
     if space.weights is not None:

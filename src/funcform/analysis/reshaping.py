@@ -40,7 +40,7 @@ class Predictor:
         low, high = fit.ranges[self.column]
         if low == high or not power.allows(np.array([low, high])).all():
             return []
-        balance = power.inverse(np.average(power.forward(values), weights=fit.weights))
+        balance = power.inverse(np.asarray(np.average(power.forward(values), weights=fit.weights)))
         # Starting near 0, where that is close, lets the ellipse turn smoothly from uncentred.
         start = 0.0 if 0 < low < high - low else low
         decimals = int(-np.floor(np.log10((high - start) / n)))

@@ -9,7 +9,7 @@ import pandas as pd
 
 from funcform.analysis.density import Cloud, Range, count_points, finite_range
 from funcform.analysis.measures import Measure, commonest_levels, spread_out
-from funcform.data.aliases import Floats
+from funcform.data.aliases import Floats, Ints
 from funcform.data.columns import as_numbers, column_kind, level_name
 from funcform.errors import FuncformError, did_you_mean, listing
 from funcform.model.covariance import Covariance
@@ -28,7 +28,7 @@ _LEAST_ROOM = 0.3
 
 @dataclass(frozen=True, eq=False)
 class Slice:
-    """Everything is in positions along the two axes. NaN in `grid` parts one level from the next."""
+    """All is in positions along the two axes. NaN in `grid` parts one level from the next."""
 
     fit: Fit
     x: Measure
@@ -47,6 +47,15 @@ class Slice:
     @property
     def sign(self) -> int:
         return 1 if self.y.power.increasing else -1
+
+    @property
+    def corners(self) -> Ints:
+        """Enough of the grid's points to draw a curve by: only the ends, if it must be straight."""
+        if self.x.levels or np.isnan(self.rows).any():
+            return np.arange(len(self.grid))
+        bend = np.abs(np.diff(self.rows, 2, axis=0)).max(axis=0)
+        is_straight = (bend <= 1e-7 * np.ptp(self.rows, axis=0)).all()
+        return np.arange(0, len(self.grid), len(self.grid) - 1 if is_straight else 1)
 
     def heights(self, coef: Floats) -> Floats:
         """The curve for some coefficients, or one curve for each row of them."""
@@ -150,7 +159,8 @@ def slice_for_terms(fit: Fit, terms: tuple[str, str]) -> Slice:
 
 def slice_column(fit: Fit, terms: tuple[str, str]) -> tuple[str, dict[str, Any]]:
     """The column along which a pair of coefficients shows, and the levels that they belong to."""
-    columns, at = [], {}
+    columns: list[str] = []
+    at = {}
     for place in map(fit.design.names.index, reversed(terms)):
         for term in fit.design.terms:
             for cell in np.argwhere(term.places == place):
@@ -179,7 +189,7 @@ def _response(fit: Fit, rows: pd.DataFrame) -> Floats:
 
 
 def _intercept_position(fit: Fit, x: Measure, held: dict[str, Any], ends: Range) -> float | None:
-    """Where every column of the design but the first is 0, unless showing it would crush the data."""
+    """Where all the design's columns but the first are 0, unless that would crush the data."""
     if not fit.design.intercept:
         return None
 

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from funcform.analysis.adjustment import Adjustment, adjust
-from funcform.analysis.plausible import plausible_terms
 from funcform.analysis.curves import SortedRows
 from funcform.analysis.measures import ShownLevels, commonest_levels, spread_out
+from funcform.analysis.plausible import plausible_terms
 from funcform.analysis.powers import straighter_in_logs
 from funcform.analysis.profile import unusable_reason
 from funcform.analysis.view import Merges, View

@@ -34,7 +34,7 @@ def profile_table(profiles: Iterable[ColumnProfile]) -> str:
         for p in profiles
     )
     head = "".join(f"<th>{title}</th>" for title in titles)
-    return f'<table style="text-align:left"><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>'
+    return f'<table style="text-align:left"><tr>{head}</tr>{rows}</table>'
 
 
 def _histogram(counts: tuple[int, ...]) -> str:

@@ -12,7 +12,7 @@ from funcform.analysis.view import Merges, as_merges
 from funcform.data.columns import as_factor, column_kind, level_name
 from funcform.data.factors import fct_collapse, fct_relevel
 from funcform.data.tables import get_column
-from funcform.errors import FuncformError, counted, did_you_mean, listing, require_choice
+from funcform.errors import FuncformError, did_you_mean, listing, require_choice
 
 _COMPARISONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 RULES = (*_COMPARISONS, ">= quantile", "<= quantile", "in", "not in", "present")
@@ -146,7 +146,8 @@ class LeaveOut:
         return f"data = data[~pd.RangeIndex(len(data)).isin({literal(self.positions)})]"
 
     def __str__(self) -> str:
-        return f"Leave out {counted(len(self.positions), 'row')}: {listing(self.labels or self.positions)}"
+        rows = self.labels or self.positions
+        return f"Leave out {'row' if len(rows) == 1 else 'rows'} {listing(rows)}"
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,8 @@ def _ticks(axis: Axis, most: int) -> tuple[Floats, list[str]]:
     low, high = measure.power.from_axis(np.array([axis.at(inset), axis.at(1 - inset)]))
     high = high if np.isfinite(high) else 1000 * low
     if measure.power == IDENTITY or 0 < high < 2.5 * low:
-        candidates = MaxNLocator(most - 1, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high)
+        locator = MaxNLocator(most - 1, steps=[1, 2, 2.5, 5, 10])
+        candidates = np.asarray(locator.tick_values(low, high))
     else:
         top = np.ceil(np.log10(max(abs(low), abs(high), 1e-290)))
         bottom = np.floor(np.log10(low)) if low > 0 else top - 4

@@ -40,9 +40,12 @@ def plot_ranking(ranking: pd.DataFrame) -> p9.ggplot:
         + p9.geom_col(p9.aes(fill="color"), width=0.7)
         + p9.geom_text(p9.aes(label="label"), ha="left", size=9)
         + p9.scale_fill_identity(guide=None)
-        + p9.scale_x_discrete(labels=lambda names: [plain(shorten(name, 32)) for name in names])
+        + p9.scale_x_discrete(
+            labels=lambda names: [plain(shorten(str(name), 32)) for name in names]
+        )
         + p9.scale_y_continuous(
-            labels=lambda shares: [percent(share) for share in shares], expand=(0, 0, 0.12, 0)
+            labels=lambda shares: [percent(float(share)) for share in shares],
+            expand=(0, 0, 0.12, 0),
         )
         + p9.coord_flip()
         + p9.labs(

@@ -30,13 +30,13 @@ def plot_effect(
     The other predictors are held as `at` says, or else at their median or commonest level.
     """
     section, covariance = slice_fit(fit, column, at), fit.covariance(vcov, cluster)
-    band, heights = section.band(covariance, level), section.heights(fit.solution.coef)
+    (lower, upper), heights = section.band(covariance, level), section.heights(fit.solution.coef)
     errors = f"The band is the {percent(level)} confidence band ({covariance.label})."
     scene = Scene(
         Axis.around(section.x, section.cloud.x_range),
         Axis.around(section.y, finite_range(np.array(section.cloud.y_range), heights)),
         section.cloud,
-        areas=tuple(band_areas(section.grid, *band, palette.VERMILION)),
+        areas=tuple(band_areas(section.grid, lower, upper, palette.VERMILION)),
         paths=(Path(section.grid, heights, palette.VERMILION),),
         notes=(*section.notes, errors, *covariance.notes),
     )

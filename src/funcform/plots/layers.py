@@ -1,7 +1,7 @@
 """`geom_loess`: funcform's smoother as a layer for any plotnine plot."""
 
 import warnings
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,10 +16,10 @@ from funcform.errors import FuncformWarning, counted
 class _stat_loess(stat):
     """Gets each group's rows already on the scales' transforms."""
 
-    REQUIRED_AES: ClassVar = {"x", "y"}
-    DEFAULT_AES: ClassVar = {"weight": None}
-    CREATES: ClassVar = {"ymin", "ymax"}
-    DEFAULT_PARAMS: ClassVar = {
+    REQUIRED_AES = {"x", "y"}
+    DEFAULT_AES = {"weight": None}
+    CREATES = {"ymin", "ymax"}
+    DEFAULT_PARAMS = {
         "geom": "smooth",
         "position": "identity",
         "na_rm": False,

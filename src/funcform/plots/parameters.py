@@ -87,58 +87,59 @@ def side_by_side(left: Scene, right: Scene) -> Any:
 
 
 def region_scene(fit: Fit, region: Region, cloud: pd.DataFrame | None = None) -> Scene:
-    """The region; the robust one too where the two disagree, and the classical for comparison."""
-    share, covariance = percent(region.level), region.covariance
-    regions = {f"{share} region": region}
-    notes = [*fit.notes, *covariance.notes]
-    if not covariance.is_classical:
-        classical = find_region(fit, region.terms, region.level, fit.covariance())
-        kind = "clustered" if covariance.n_clusters else covariance.label
-        regions = {f"{share} region, {kind}": region, "classical": classical}
-    elif fit.variance_notice:
-        kind = "HC3" if fit.solution.leverage.max() < 1 else "HC1"
-        regions[f"robust ({kind})"] = find_region(
-            fit, region.terms, region.level, fit.covariance(kind)
-        )
-        notes.append(fit.variance_notice)
-    paths = [
-        Path(*each.outline(120).T, color, key=name)
-        for (name, each), color in zip(
-            regions.items(), (palette.BLUE, palette.ORANGE), strict=False
-        )
-    ]
-    corners = region.intervals[[[0, 1, 1, 0, 0], [0, 0, 1, 1, 0]], [[0], [1]]]
-    paths.append(Path(*corners, palette.MUTED, "dashed", "single intervals"))
+    """The region with the single intervals, any rival region, and any cloud of estimates."""
+    regions, notes = _regions_to_show(fit, region)
+    paths = []
+    for (name, each), color in zip(regions.items(), (palette.BLUE, palette.ORANGE), strict=False):
+        across, up = each.outline(120).T
+        paths.append(Path(across, up, color, key=name))
+    across, up = region.intervals[[0, 1, 1, 0, 0], 0], region.intervals[[0, 0, 1, 1, 0], 1]
+    paths.append(Path(across, up, palette.MUTED, "dashed", "single intervals"))
 
-    # The frame fits a 99% region, so that the ellipse is seen to grow as the level rises.
-    extent = [r.box(_frame_reach(r)) for r in regions.values()]
-    estimates = None
+    extent, estimates = [each.box(_frame_reach(each)) for each in regions.values()], None
     if cloud is not None:
         points = np.column_stack([get_column(cloud, term) for term in region.terms])
         estimates = count_points(*points.T) if len(points) else None
         extent.append(points)
         if failed := cloud.attrs.get("n_failed"):
             notes.append(f"{counted(failed, 'resample')} left out: a level was lost, or singular.")
-    spans = (finite_range(column) for column in np.vstack(extent).T)
     x, y = (
-        Axis.around(Measure(term), span) for term, span in zip(region.terms, spans, strict=True)
+        Axis.around(Measure(term), finite_range(values))
+        for term, values in zip(region.terms, np.vstack(extent).T, strict=True)
     )
+    rho = f"{round(region.correlation, 3) + 0.0:.3f}".replace("-", "−")
     return Scene(
         x,
         y,
         estimates,
         areas=(Area(paths[0].x, paths[0].y, palette.BLUE, 0.12),),
         paths=tuple(paths),
-        dots=(Dots(*region.centre[:, None], palette.INK, 2.0, 1.0),),
+        dots=(Dots(region.centre[:1], region.centre[1:], palette.INK, 2.0, 1.0),),
         legend=keys_of(*paths),
-        title=f"Parameter space: ρ = {region.correlation:.3f}".replace("-0.000", "0.000").replace(
-            "-", "−"
-        ),
+        title=f"Parameter space: ρ = {rho}",
         notes=tuple(notes),
     )
 
 
+def _regions_to_show(fit: Fit, region: Region) -> tuple[dict[str, Region], list[str]]:
+    """A robust region comes with the classical; a classical one that misleads, with the robust."""
+    name, covariance = f"{percent(region.level)} region", region.covariance
+    notes = [*fit.notes, *covariance.notes]
+
+    def rival(kind: str) -> Region:
+        return find_region(fit, region.terms, region.level, fit.covariance(kind))
+
+    if not covariance.is_classical:
+        kind = "clustered" if covariance.n_clusters else covariance.label
+        return {f"{name}, {kind}": region, "classical": rival("classical")}, notes
+    if fit.variance_notice:
+        kind = "HC3" if fit.solution.leverage.max() < 1 else "HC1"
+        return {name: region, f"robust ({kind})": rival(kind)}, [*notes, fit.variance_notice]
+    return {name: region}, notes
+
+
 def _frame_reach(region: Region) -> float:
+    """Room for a 99% region, so that the ellipse is seen to grow as the level rises."""
     wide = region.covariance.joint_radius(0.99, 2)
     return max(region.radius, min(wide, 1.5 * region.covariance.joint_radius(0.95, 2)))
 
@@ -152,7 +153,8 @@ def lines_scene(
     """The data with the fit, its two bands, and a curve for each point around the region."""
     fit, grid, covariance = section.fit, section.grid, region.covariance
     curves = section.heights(region.completed(region.outline(n)))
-    paths = [Path(grid, curve, palette.GREY, "thin") for curve in curves]
+    bends = section.corners
+    paths = [Path(grid[bends], curve[bends], palette.GREY, "thin") for curve in curves]
     paths.append(
         Path(grid, section.heights(region.coef), palette.BLUE, key="fit and pointwise band")
     )
@@ -167,7 +169,7 @@ def lines_scene(
             "Along each grey curve the other coefficients take their best values given the pair, "
             "so the curves cover less than the simultaneous band."
         )
-    pointwise = section.band(covariance, region.level)
+    lower, upper = section.band(covariance, region.level)
     frame = section.band(covariance, 0.99)
     x = Axis.around(section.x, finite_range(grid, left_out[0]))
     y = Axis.around(section.y, finite_range(np.array(section.cloud.y_range), frame, left_out[1]))
@@ -182,7 +184,7 @@ def lines_scene(
         x,
         y,
         section.cloud,
-        areas=tuple(band_areas(grid, *pointwise, palette.BLUE)),
+        areas=tuple(band_areas(grid, lower, upper, palette.BLUE)),
         paths=tuple(paths),
         dots=tuple(dots),
         texts=name_points(x, y, tuple(named)),

@@ -7,7 +7,7 @@ import io
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,6 @@ from matplotlib.image import AxesImage
 from mizani.transforms import trans
 from plotnine.geoms.geom import geom
 
-from funcform.data.aliases import Floats
 from funcform.model.transforms import IDENTITY, LOG, Power
 from funcform.plots import palette
 from funcform.plots.axes import Axis, shorten
@@ -45,13 +44,13 @@ class _PowerScale(trans):
 
     power: Power = IDENTITY
 
-    def transform(self, x: Any) -> Floats:
+    def transform(self, x: Any) -> Any:
         x = np.asarray(x, dtype=float)
         return (
             self.power.to_axis(x) if self.power == LOG else np.sign(x) * self.power.to_axis(abs(x))
         )
 
-    def inverse(self, x: Any) -> Floats:
+    def inverse(self, x: Any) -> Any:
         x = np.asarray(x, dtype=float)
         if self.power == LOG:
             return self.power.from_axis(x)
@@ -61,8 +60,8 @@ class _PowerScale(trans):
 class _geom_density(geom):
     """A ready image, stretched between two corners. Far quicker than a raster of cells."""
 
-    REQUIRED_AES: ClassVar = {"x", "y"}
-    DEFAULT_PARAMS: ClassVar = {
+    REQUIRED_AES = {"x", "y"}
+    DEFAULT_PARAMS = {
         "stat": "identity",
         "position": "identity",
         "na_rm": False,
@@ -81,6 +80,10 @@ def draw(
 ) -> p9.ggplot:
     """The scene as a plot. `rows`, with x and y first, are what added layers inherit."""
     scales = [_PowerScale(power=axis.measure.power) for axis in (scene.x, scene.y)]
+    xlim, ylim = (
+        tuple(scale.inverse([axis.low, axis.high]))
+        for scale, axis in zip(scales, (scene.x, scene.y), strict=True)
+    )
     plot = p9.ggplot() if rows is None else p9.ggplot(rows, p9.aes(*rows.columns[:2]))
     width = int(size[0] * _CHARACTERS_AN_INCH)
     caption = "\n".join(textwrap.fill(note, width) for note in scene.notes)
@@ -88,13 +91,7 @@ def draw(
         *_layers(scene, scales),
         _position_scale(p9.scale_x_continuous, scene.x, scales[0], round(size[0] * 1.2) + 1),
         _position_scale(p9.scale_y_continuous, scene.y, scales[1], 8),
-        p9.coord_cartesian(
-            *(
-                tuple(s.inverse([a.low, a.high]))
-                for s, a in zip(scales, (scene.x, scene.y), strict=True)
-            ),
-            expand=False,
-        ),
+        p9.coord_cartesian(xlim, ylim, expand=False),
         p9.labs(
             x=plain(shorten(scene.x.title, width * 2 // 3)),
             y=plain(shorten(scene.y.title, int(size[1] * 9))),
@@ -121,7 +118,6 @@ def house_theme(size: tuple[float, float], legend: str = "bottom") -> p9.theme:
 
 def _position_scale(make: Any, axis: Axis, scale: _PowerScale, most: int) -> Any:
     positions, labels = axis.ticks(most)
-    # Limits wide open keep every tick and every shape; the coordinates do the cropping.
     return make(
         trans=scale,
         breaks=scale.inverse(positions).tolist(),

@@ -45,7 +45,7 @@ def plot_density_3d(
     """The estimates' normal density over three standard errors, turned by `turn` degrees."""
     region = find_region(fit, terms, level, fit.warned_covariance(vcov, cluster))
     figure = _ShownFigure(figsize=(6.4, 4.8))
-    axes = figure.add_axes((0, 0.04, 0.96, 0.96), projection="3d", computed_zorder=False)
+    axes: Any = figure.add_axes((0, 0.04, 0.96, 0.96), projection="3d", computed_zorder=False)
     axes.plot(*region.outline(120).T, 0, color=palette.VERMILION, label=f"{percent(level)} region")
     surface = region.density_surface(reach=max(_REACH, region.radius))
     axes.plot_surface(
@@ -64,7 +64,7 @@ def plot_density_3d(
 
 @lru_cache(maxsize=4)
 def surface_scene(correlation: float, terms: tuple[str, str], turn: float) -> Scene:
-    """The surface as a stack of its contours. Drawn from the bottom up, each hides what it should."""
+    """The surface as a stack of contours, drawn from the bottom up so that near hides far."""
     angle = np.radians(turn)
 
     def project(standard: Floats, height: Floats | float = 0.0) -> tuple[Floats, Floats]:
@@ -81,10 +81,8 @@ def surface_scene(correlation: float, terms: tuple[str, str], turn: float) -> Sc
     is_far = np.roll(across[0], 1) > np.roll(across[0], -1)
     if up[0, is_far].mean() < up[0, ~is_far].mean():
         is_far = ~is_far
-    slices = [
-        Area(*(np.where(is_far, side[ring + 1], side[ring]) for side in (across, up)), color, 1.0)
-        for ring, color in enumerate(colors[1:])
-    ]
+    joined = [np.where(is_far, side[1:], side[:-1]) for side in (across, up)]
+    slices = [Area(x, y, color, 1.0) for x, y, color in zip(*joined, colors[1:], strict=True)]
     texts = []
     for term, sides in zip(terms, ([[0, -1], [0, 1]], [[1, 0], [-1, 0]]), strict=True):
         across, up = project(1.35 * _REACH * np.array(sides, dtype=float))

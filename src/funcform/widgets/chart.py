@@ -30,6 +30,8 @@ _POINTER_REACH = 7
 class Chart(bqplot.Figure):
     """Draws scenes, and reports the point under the mouse."""
 
+    marks: list[bqplot.Mark]
+
     def __init__(self, height: int, axes: bool = True, most_ticks: int = 8) -> None:
         self.scene: Scene | None = None
         self.listeners: list[Event] = []

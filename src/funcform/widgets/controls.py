@@ -59,3 +59,13 @@ def lines(sentences: Iterable[str], style: str = "") -> str:
 
 def code_line(code: str) -> str:
     return f"<div><code>{escape(code)}</code></div>"
+
+
+def beside(options: Sequence[Any], current: Any) -> list[Any]:
+    """The options one step after and one step before the current one."""
+    at = options.index(current) if current in options else 0
+    return [*options[at + 1 : at + 2], *options[max(at - 1, 0) : at]]
+
+
+def powers_beside(exponent: float) -> list[float]:
+    return beside([rung.exponent for rung in LADDER], exponent)

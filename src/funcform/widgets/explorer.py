@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from importlib import resources
 from typing import Any
 
@@ -15,6 +16,7 @@ from funcform.errors import FuncformError, did_you_mean
 from funcform.model.display import number
 from funcform.plots.render import to_png
 from funcform.widgets import controls
+from funcform.widgets.idle import IdleWork
 from funcform.widgets.lifetime import close_parts, close_when_cell_reruns
 
 _STYLE = resources.files(__package__).joinpath("style.css").read_text("utf-8")
@@ -34,6 +36,8 @@ class Explorer(ipywidgets.VBox):
         super().__init__()
         self._quiet = True
         self._busy_since: float | None = None
+        self._idle = IdleWork()
+        self._last_changed: set[str] = set()
         self._bound: dict[str, Any] = {}
         self._status = controls.text("status")
         self._stylesheet = controls.styled(ipywidgets.HTML(f"<style>{_STYLE}</style>"), "style")
@@ -60,6 +64,7 @@ class Explorer(ipywidgets.VBox):
             except FuncformError:
                 self._trait_values.update(before)
                 raise
+        self._last_changed = set(changes)
         self.refresh()
 
     def plot(self) -> Any:
@@ -70,11 +75,24 @@ class Explorer(ipywidgets.VBox):
         """Free this widget and all its parts. Its state, `plot` and `code` go on working."""
         if self.comm is not None:
             self._quiet = True
+            self._idle.cancel()
             super().close()
             close_parts(self)
 
     def _draw(self) -> None:
         raise NotImplementedError
+
+    def _nearby(self) -> Iterator[dict[str, Any]]:
+        """The changes to the state that one step of a slider would make."""
+        yield from ()
+
+    def _prepare(self, changes: dict[str, Any]) -> None:
+        """Compute, and so remember, what the view would be after some changes."""
+
+    def _preparations(self) -> list[Callable[[], None]]:
+        """Tasks that ready the next views, those of the slider last moved first."""
+        nearby = sorted(self._nearby(), key=self._last_changed.isdisjoint)
+        return [partial(self._prepare, changes) for changes in nearby]
 
     def _open(self, *children: Any, **opening: Any) -> None:
         """Lay out the parts and draw the opening state. Here an error is the caller's to see."""
@@ -137,6 +155,7 @@ class Explorer(ipywidgets.VBox):
     def refresh(self) -> None:
         if self._quiet:
             return
+        self._idle.cancel()
         with self._quietly():
             self._say("")
             drawn = self._attempt(self._show_state) and self._attempt(self._draw)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from funcform.errors import FuncformError
+from funcform.widgets.lifetime import running_kernel
 
 _PAUSE_SECONDS = 0.12
 
@@ -19,7 +20,10 @@ class IdleWork:
         self._cancelled.set()
 
     def start(self, tasks: Iterable[Callable[[], object]]) -> None:
+        """Outside a kernel no one is waiting, and nothing is run."""
         self.cancel()
+        if not running_kernel():
+            return
         self._cancelled = cancelled = threading.Event()
 
         def work() -> None:

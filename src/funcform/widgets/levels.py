@@ -7,7 +7,6 @@ from funcform.data.aliases import Table
 from funcform.errors import FuncformError
 from funcform.widgets import controls
 from funcform.widgets.merging import MergingExplorer
-from funcform.widgets.relationship import beside
 
 
 class LevelExplorer(MergingExplorer):
@@ -39,7 +38,7 @@ class LevelExplorer(MergingExplorer):
         with self._closing_on_error():
             if by is None and not self._factors:
                 raise FuncformError(
-                    "the table has no factor. Name a column of codes with by=, or use ScatterExplorer."
+                    "the table has no factor. Name one with by=, or use ScatterExplorer."
                 )
             if "x_power" not in opening and "y_power" not in opening:
                 power = self._space.opening_power(str(x), str(y))
@@ -71,5 +70,5 @@ class LevelExplorer(MergingExplorer):
         controls.offer(self._predictor, self._predictors, self.by)
 
     def _nearby(self) -> Iterator[dict[str, Any]]:
-        yield from ({"by": name} for name in beside(self._predictors, self.by))
+        yield from ({"by": name} for name in controls.beside(self._predictors, self.by))
         yield from super()._nearby()

@@ -15,7 +15,7 @@ def running_kernel() -> Any:
 
 
 def close_when_cell_reruns(widget: ipywidgets.Widget) -> None:
-    """Close what the running cell made the last time that it ran, and note `widget` for next time."""
+    """Close what the running cell made when it last ran, and note `widget` for next time."""
     kernel = running_kernel()
     request = kernel.get_parent() if kernel else {}
     if "code" not in request.get("content", {}):

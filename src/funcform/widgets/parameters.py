@@ -1,6 +1,8 @@
 """`ParameterExplorer`: the data beside the region of two coefficients."""
 
-from functools import lru_cache
+from collections.abc import Iterator
+from dataclasses import fields
+from functools import lru_cache, partial
 from typing import Any
 
 import ipywidgets
@@ -119,7 +121,7 @@ class ParameterExplorer(Explorer):
             ipywidgets.Dropdown(description=side, options=names) for side in ("Across", "Up")
         ]
         for side, dropdown in enumerate(self._axes):
-            self.on_change(dropdown, lambda name, side=side: self._choose_term(side, name))
+            self.on_change(dropdown, partial(self._choose_term, side))
         self._level = ipywidgets.FloatSlider(description="Level", min=0.5, max=0.99, step=0.01)
         self._power = self.on_change(controls.power_slider("Power"), lambda p: self.set(power=p))
         self._center = ipywidgets.SelectionSlider(description="Centre", options=[_NONE])
@@ -190,11 +192,23 @@ class ParameterExplorer(Explorer):
         terms[side] = name
         self.terms = self.terms[::-1] if terms[0] == terms[1] else terms
 
-    def _view(self) -> ParameterView:
-        power = None if self.power is None else as_power(self.power)
-        unequal = self.unequal if self.overlay == "new samples" else 0.0
-        errors = self.vcov, self.cluster, self.overlay, unequal
-        return ParameterView(self.terms, self.level, power, self.center, *errors, self.left_out)
+    def _view(self, **changes: Any) -> ParameterView:
+        chosen = self.state | changes
+        chosen["power"] = None if chosen["power"] is None else as_power(chosen["power"])
+        chosen["unequal"] *= chosen["overlay"] == "new samples"
+        return ParameterView(**{field.name: chosen[field.name] for field in fields(ParameterView)})
+
+    def _nearby(self) -> Iterator[dict[str, Any]]:
+        # Overlays are slow, and would show their progress for a view that no one asked for.
+        if self.power is not None and self.overlay == OVERLAYS[0]:
+            centers = [None, *self._centers(self.terms, self.power)]
+            yield from ({"power": each} for each in controls.powers_beside(self.power))
+            yield from ({"center": each} for each in controls.beside(centers, self.center))
+
+    def _prepare(self, changes: dict[str, Any]) -> None:
+        view = self._view(**changes)
+        self._scenes(view)
+        self._centers(view.terms, changes.get("power", self.power))
 
     def _compute_centers(self, terms: tuple[str, str], power: float | None) -> list[float]:
         """Round values across the data, and the one at which ρ is 0."""
@@ -257,6 +271,7 @@ class ParameterExplorer(Explorer):
             + controls.lines(lines.notes, "muted")
         )
         self.show_progress(1.0)
+        self._idle.start(self._preparations())
 
     def _drag(self, point: tuple[float, float]) -> None:
         self.point = point

@@ -13,7 +13,7 @@ from funcform.analysis.curves import METHODS
 from funcform.analysis.judgement import Judgement, judge_view
 from funcform.analysis.loess import require_settings
 from funcform.analysis.powers import search_powers
-from funcform.analysis.relationship import relate
+from funcform.analysis.relationship import PlacedRows
 from funcform.analysis.verdicts import Verdict
 from funcform.analysis.view import View
 from funcform.analysis.workspace import Workspace
@@ -24,13 +24,12 @@ from funcform.errors import require_choice
 from funcform.export.code import is_plain_frame, view_script
 from funcform.export.fragments import verdict_lines
 from funcform.export.steps import Collapse
-from funcform.model.transforms import IDENTITY, LADDER, as_power
+from funcform.model.transforms import IDENTITY, as_power
 from funcform.plots.relationship import plot_view, relationship_scene
 from funcform.plots.scene import Scene
 from funcform.widgets import controls
 from funcform.widgets.chart import Chart, legend_html
 from funcform.widgets.explorer import Explorer, checked_rows, click_hint, state, toggled
-from funcform.widgets.idle import IdleWork
 from funcform.widgets.lifetime import running_kernel
 
 # On a table with more cells, verdicts wait for a pause, so that they never hold a slider back.
@@ -56,7 +55,6 @@ class RelationshipExplorer(Explorer):
         self._use(Workspace(data, weights))
         self._is_plain = is_plain_frame(data)
         self._shown: View | None = None
-        self._idle = IdleWork()
         super().__init__()
         self._chart = Chart(height=370)
         self._chart.watch_points(self._points, self._describe_row, self._toggle_row)
@@ -109,15 +107,18 @@ class RelationshipExplorer(Explorer):
 
     def close(self) -> None:
         if getattr(self, "comm", None) is not None:
-            self._idle.cancel()
             self._use(self._space.emptied())
             super().close()
 
     def _use(self, space: Workspace) -> None:
         self._space = space
-        self._scene = lru_cache(_VIEWS_KEPT)(
-            lambda view: relationship_scene(relate(space, view), line=True)
-        )
+        placed = lru_cache(3)(partial(PlacedRows, space))
+
+        def scene(view: View) -> Scene:
+            rows = placed(replace(view, method=View.method, span=View.span))
+            return relationship_scene(rows.smoothed(view.method, view.span), line=True)
+
+        self._scene = lru_cache(_VIEWS_KEPT)(scene)
         self._judged = lru_cache(_VIEWS_KEPT)(
             partial(judge_view, space, look_further=self._looks_further)
         )
@@ -168,11 +169,8 @@ class RelationshipExplorer(Explorer):
         return View(x, y, None, x_power, y_power, *smooth, left_out=chosen["left_out"])
 
     def _nearby(self) -> Iterator[dict[str, Any]]:
-        """The changes that one step of a slider would make, likeliest first."""
         for name in ("x_power", "y_power"):
-            yield from (
-                {name: each} for each in beside([r.exponent for r in LADDER], getattr(self, name))
-            )
+            yield from ({name: each} for each in controls.powers_beside(getattr(self, name)))
 
     def _show_state(self) -> None:
         super()._show_state()
@@ -181,20 +179,18 @@ class RelationshipExplorer(Explorer):
         self._bound["x_power"].disabled = self._space.kind(self.x) != "numeric"
 
     def _draw(self) -> None:
-        self._idle.cancel()
         view = self._view()
         scene = self._scene(view)
         self._chart.draw(scene)
         self._legend.value = legend_html(scene)
-        self._shown, is_live = view, running_kernel() is not None
-        tasks = [partial(self._prepare, changes) for changes in self._nearby()]
-        if is_live and self._space.table.size > _MOST_CELLS_JUDGED_AT_ONCE:
+        self._shown = view
+        tasks = self._preparations()
+        if running_kernel() and self._space.table.size > _MOST_CELLS_JUDGED_AT_ONCE:
             self._write_panel(view, scene, None)
-            tasks = [partial(self._judge_late, view, scene), *tasks[:2]]
+            tasks = [partial(self._judge_late, view, scene), *tasks]
         else:
             self._write_panel(view, scene, self._judgement(view))
-        if is_live:
-            self._idle.start(tasks)
+        self._idle.start(tasks)
 
     def _prepare(self, changes: dict[str, Any]) -> None:
         view = self._view(**changes)
@@ -231,9 +227,3 @@ class RelationshipExplorer(Explorer):
     def _toggle_row(self, row: int) -> None:
         self.left_out = toggled(self.left_out, row)
         self._describe_row(row)
-
-
-def beside(options: list[Any], current: Any) -> list[Any]:
-    """The options one step after and one step before the current one."""
-    at = options.index(current) if current in options else 0
-    return options[at + 1 : at + 2] + options[max(at - 1, 0) : at]

@@ -5,7 +5,7 @@ from typing import Any
 
 from funcform.data.aliases import Table
 from funcform.widgets import controls
-from funcform.widgets.relationship import RelationshipExplorer, beside
+from funcform.widgets.relationship import RelationshipExplorer
 
 
 class ScatterExplorer(RelationshipExplorer):
@@ -48,5 +48,5 @@ class ScatterExplorer(RelationshipExplorer):
         controls.offer(self._predictor, self._predictors, self.x)
 
     def _nearby(self) -> Iterator[dict[str, Any]]:
-        yield from ({"x": name} for name in beside(self._predictors, self.x))
+        yield from ({"x": name} for name in controls.beside(self._predictors, self.x))
         yield from super()._nearby()

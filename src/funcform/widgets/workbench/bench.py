@@ -1,6 +1,7 @@
 """`explore`, and the workbench that it returns."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import ipywidgets
@@ -46,7 +47,7 @@ def explore(
 
 
 class Workbench(Explorer, Editor):
-    """From a table to a model. `tab` is the one showing; each edit is a method, and can be undone."""
+    """From a table to a model. `tab` is the one showing, and each edit is a method."""
 
     tab = state("Data")
 
@@ -57,7 +58,7 @@ class Workbench(Explorer, Editor):
         self._response = ipywidgets.Dropdown(description="Response")
         self._formula = controls.styled(ipywidgets.Text(continuous_update=False), "grow")
         for name, control in (("response", self._response), ("formula", self._formula)):
-            self.on_change(control, lambda value, name=name: setattr(self, name, value))
+            self.on_change(control, partial(setattr, self, name))
         self._undo = self.button("Undo", "Take back the last step", self.undo)
         self._redo = self.button("Redo", "Take the undone step again", self.redo)
         propose = self.button("Suggest", "Propose powers, predictors and merges", self._propose)
@@ -74,7 +75,7 @@ class Workbench(Explorer, Editor):
         self._open(self._start, self._head, self._status, self._announcement, self._tabs, tab=tab)
 
     def plot(self) -> p9.ggplot:
-        """The model along its first predictor or, before it has one, the candidate that is showing."""
+        """The model along its first predictor or, until it has one, the candidate on show."""
         if predictors := self.fit.parsed.predictors:
             return plot_effect(self.fit, predictors[0])
         build = self._tab("Build")

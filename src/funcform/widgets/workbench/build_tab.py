@@ -16,7 +16,6 @@ from funcform.model.fit import Fit
 from funcform.model.formula import term_text
 from funcform.model.transforms import as_power
 from funcform.widgets import controls
-from funcform.widgets.relationship import beside
 from funcform.widgets.workbench.candidate import CandidateExplorer
 from funcform.widgets.workbench.tab import Tab, matching
 
@@ -89,7 +88,7 @@ class BuildTab(Tab):
         if self.explorer is None:
             self.explorer = CandidateExplorer(space, view, self._leave_out)
             self._holder.children = (self.explorer,)
-        self.explorer.upcoming = [ranking[each][0] for each in beside(names, name)]
+        self.explorer.upcoming = [ranking[each][0] for each in controls.beside(names, name)]
         self.explorer.show(space, view)
 
     def _rank(self, fit: Fit) -> dict[str, tuple[View, str]]:

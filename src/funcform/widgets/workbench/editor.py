@@ -64,7 +64,7 @@ class Editor:
     @property
     def response(self) -> str | None:
         """The response's column. Setting it starts again from `response ~ 1`."""
-        return self.recipe.formula and self.recipe.formula.response.columns[0]
+        return self.recipe.formula.response.columns[0] if self.recipe.formula else None
 
     @response.setter
     def response(self, name: str) -> None:
@@ -110,7 +110,7 @@ class Editor:
             self._changed()
 
     def filter(self, column: str, rule: str, value: Any = None) -> None:
-        """Keep some rows. `rule` is >, >=, <, <=, ">= quantile", "<= quantile", "in", "not in" or "present"."""
+        """Keep some rows, by a rule such as ">", "<= quantile", "in", "not in" or "present"."""
         self.commit(steps=[Filter.checked(self.data, str(column), rule, value)])
 
     def set_kind(self, column: str, kind: str) -> None:
@@ -135,9 +135,8 @@ class Editor:
         """Drop a term, and any interaction that holds it."""
         formula, dropped = self.fit.parsed, [set(each) for each in self._read_terms(term)]
         if not any(set(each) in dropped for each in formula.terms):
-            raise FuncformError(
-                f"the model has no term {term!r}. {did_you_mean(term, map(term_text, formula.terms))}"
-            )
+            hint = did_you_mean(term, map(term_text, formula.terms))
+            raise FuncformError(f"the model has no term {term!r}. {hint}")
         kept = [each for each in formula.terms if not any(gone <= set(each) for gone in dropped)]
         self.commit(
             f"Drop {term}",

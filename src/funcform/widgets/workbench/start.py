@@ -8,6 +8,7 @@ import ipywidgets
 
 from funcform.data import datasets
 from funcform.data.reading import SUFFIXES, read_table
+from funcform.data.uploads import upload_limit_mb
 from funcform.errors import FuncformError, FuncformWarning
 from funcform.export.steps import literal
 from funcform.widgets import controls
@@ -15,12 +16,10 @@ from funcform.widgets import controls
 if TYPE_CHECKING:
     from funcform.widgets.workbench.bench import Workbench
 
-MOST_UPLOAD_BYTES = 200_000_000
-
 
 def start_page(bench: "Workbench") -> Any:
     upload = ipywidgets.FileUpload(accept=",".join(SUFFIXES), description="Upload a file")
-    bench.on_change(upload, lambda files: files and _load_upload(bench, files[-1]))
+    bench.on_change(upload, lambda files: _load_upload(bench, files[-1]) if files else None)
 
     def bundled(name: str, response: str) -> Any:
         def load() -> None:
@@ -32,7 +31,7 @@ def start_page(bench: "Workbench") -> Any:
     about.value = controls.lines(
         [
             "Choose a table. Upload a CSV, TSV, Excel or Parquet file of up to "
-            f"{MOST_UPLOAD_BYTES // 10**6} MB; open a larger one with ff.explore(ff.read_table(path))."
+            f"{upload_limit_mb()} MB; open a larger one with ff.explore(ff.read_table(path))."
         ]
     )
     return ipywidgets.VBox(
@@ -42,8 +41,10 @@ def start_page(bench: "Workbench") -> Any:
 
 def _load_upload(bench: "Workbench", file: Any) -> None:
     source = f"ff.read_table({literal(file['name'])})"
-    if file["size"] > MOST_UPLOAD_BYTES:
-        raise FuncformError(f"{file['name']} is too large to upload. Use ff.explore({source}).")
+    if file["size"] > upload_limit_mb() * 10**6:
+        raise FuncformError(
+            f"{file['name']} is over {upload_limit_mb()} MB. Use ff.explore({source})."
+        )
     content = io.BytesIO(file["content"])
     content.name = file["name"]
     try:

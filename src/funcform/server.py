@@ -1,0 +1,40 @@
+"""Start JupyterLab, set up for sliders and uploads."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from jupyter_server.services.kernels.connection.channels import ZMQChannelsWebsocketConnection
+from jupyterlab.labapp import LabApp
+
+from funcform.data.uploads import LIMIT_VARIABLE, RAISED_LIMIT_MB
+
+
+class PromptConnection(ZMQChannelsWebsocketConnection):
+    """Sends each message at once. Left to batch small ones, TCP stalls a drag for 40 ms."""
+
+    def connect(self) -> Any:
+        self.websocket_handler.set_nodelay(True)
+        return super().connect()
+
+
+def open_in_jupyterlab(notebook: Path, arguments: Sequence[str]) -> None:
+    """Serve the notebook's folder from this process, until the user stops it."""
+    # A "python3" kernel in the user's home folder must not hide this environment's own.
+    os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
+    os.environ[LIMIT_VARIABLE] = str(RAISED_LIMIT_MB)
+    # A message past this size drops the connection, so it is set where the kernel can still refuse.
+    most_bytes = 5 * RAISED_LIMIT_MB * 10**6
+    LabApp.launch_instance(
+        [
+            f"--ServerApp.root_dir={notebook.parent.absolute()}",
+            f"--LabApp.default_url=/lab/tree/{quote(notebook.name)}",
+            f"--ServerApp.kernel_websocket_connection_class={__name__}.PromptConnection",
+            f"--ServerApp.tornado_settings={{'websocket_max_message_size': {most_bytes}}}",
+            # In a container, root is often the only user.
+            "--allow-root",
+            *arguments,
+        ]
+    )
