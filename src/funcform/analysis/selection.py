@@ -67,7 +67,11 @@ class Selection:
         return [name for name in self._candidates if name not in taken]
 
     def _earns_place(self, gain: Gain | None) -> bool:
-        return gain is not None and gain.partial_r_squared >= LEAST_PARTIAL and gain.bic_change < self._bar
+        return (
+            gain is not None
+            and gain.partial_r_squared >= LEAST_PARTIAL
+            and gain.bic_change < self._bar
+        )
 
     def _best(self, fit: Fit, names: Sequence[str]) -> Candidate | None:
         for each in rank_candidates(fit, names, straighten=True) if fit.solution.rss else ():
@@ -111,7 +115,9 @@ class Selection:
         if len(self.chosen) == MOST_TERMS:
             self.steps.append(f"Stop at {MOST_TERMS} terms, the most that the search takes.")
         elif weak := [each.name for each in rest if not self._earns_place(each.gain)]:
-            self.steps.append(f"Leave out {listing(weak)}: too little to add, or no more than luck.")
+            self.steps.append(
+                f"Leave out {listing(weak)}: too little to add, or no more than luck."
+            )
 
 
 def _worth(candidate: Candidate) -> str:

@@ -77,7 +77,9 @@ def suggest(
         fit = search.fit
         merges, reasons = _merges(fit)
         report(1.0)
-    numeric = (v for v in (fit.parsed.response, *fit.parsed.variables) if v not in fit.design.levels)
+    numeric = (
+        v for v in (fit.parsed.response, *fit.parsed.variables) if v not in fit.design.levels
+    )
     powers = {v.columns[0]: power.exponent for v in numeric if (power := power_of(v))}
     if any(exponent != 1 for exponent in powers.values()):
         reasons.insert(0, "The powers are the simplest of those that fit best, as in find_powers.")
