@@ -73,7 +73,11 @@ def test_power_sliders_straighten_the_drawn_curve_without_moving_the_layout(page
     smooth = ff.loess(x, y).predict(np.linspace(x.min(), x.max(), 80))["fit"]
     # Pixels run downwards, and are a linear function of the values.
     eventually(page, lambda: np.corrcoef(curves(explorer)[0][:80, 1], smooth)[0, 1] < -0.999999)
-    expect(explorer.locator(".tick text", has_text="10,000")).to_be_visible()
+    ticks = explorer.locator(".axis").last.locator(".tick")
+    expect(ticks.last).to_have_text("10,000")
+    values = [float(label.replace(",", "")) for label in ticks.all_text_contents()]
+    heights = [middle(tick.locator("text"))[1] for tick in ticks.all()]
+    assert np.corrcoef(np.log(values), heights)[0, 1] < -0.9999
     assert explorer.bounding_box() == box
     assert box["x"] + box["width"] <= 1280
 
@@ -148,7 +152,7 @@ def test_hovering_names_a_row_and_clicking_leaves_it_out(page):
     page.mouse.move(*highest)
     expect(explorer).to_contain_text("Row 48: dist 120, speed 24")
     page.mouse.click(*highest)
-    expect(explorer).not_to_contain_text("ρ = −0.947")
+    expect(explorer).not_to_contain_text("3.10 to 4.77")
     assert_allclose(eval(evaluate(page, "w.fit.coef.tolist()")), from_r("views")["without_49"])
     expect(dots).to_have_count(50)
 

@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from html import escape
 
+import pandas as pd
+
 from funcform.analysis.profile import ColumnProfile
 from funcform.analysis.verdicts import Verdict
-from funcform.model.display import percent
+from funcform.model.display import html_lines, html_table, number, percent
 from funcform.plots import palette
 
 _MARKS = {
@@ -35,6 +37,22 @@ def profile_table(profiles: Iterable[ColumnProfile]) -> str:
     )
     head = "".join(f"<th>{title}</th>" for title in titles)
     return f'<table style="text-align:left"><tr>{head}</tr>{rows}</table>'
+
+
+def comparison_table(comparison: pd.DataFrame) -> str:
+    """The scores from `compare` that a reader chooses by, and its notes."""
+    header = ("formula", "coefficients", "AIC behind best", "BIC behind best", "validation RMSE")
+    rows = [
+        (
+            row.formula,
+            str(row.n_coef),
+            f"{row.delta_aic:,.1f}",
+            f"{row.delta_bic:,.1f}",
+            number(row.cv_rmse),
+        )
+        for row in comparison.itertuples()
+    ]
+    return html_table(header, rows) + html_lines(comparison.attrs["notes"])
 
 
 def _histogram(counts: tuple[int, ...]) -> str:

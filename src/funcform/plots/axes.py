@@ -85,7 +85,7 @@ def _ticks(axis: Axis, most: int) -> tuple[Floats, list[str]]:
 
 
 def _date_ticks(axis: Axis, most: int) -> tuple[Floats, list[str]]:
-    locator = dates.AutoDateLocator(minticks=2, maxticks=max(most - 2, 5))
+    locator = dates.AutoDateLocator(minticks=3, maxticks=max(most - 1, 6))
     days = np.asarray(locator.tick_values(*dates.num2date([axis.low, axis.high])), dtype=float)
     step = np.diff(days).min(initial=np.inf)
     pattern = next((text for least, text in _DATE_FORMATS if step >= least), "%H:%M:%S")

@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import LinearSegmentedColormap, to_hex
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from funcform.data.aliases import Ints
 
@@ -21,24 +22,35 @@ _DISTINCT = (
     "#882255", "#999933", "#332288", "#44aa99",
 )  # fmt: skip
 
-# The palest shade is a single row, and is dark enough to be seen alone.
 _SHADES = LinearSegmentedColormap.from_list("density", ["#a3b3c6", "#5a7694", "#14263d"], 255)
-DENSITY_SHADES: NDArray[np.uint8] = np.vstack(
-    [np.array([[255, 255, 255, 0]], dtype=np.uint8), _SHADES(np.arange(255), bytes=True)]
-)
-"""RGBA for each shade. The first, for an empty cell, is clear."""
+_RGBA = np.vstack([np.array([[255, 255, 255, 0]], np.uint8), _SHADES(np.arange(255), bytes=True)])
+
+
+def density_colors(pale: bool = False) -> NDArray[np.uint8]:
+    """RGBA for each shade. The first, for an empty cell, is clear. Pale ones sit behind curves."""
+    return _RGBA // np.array([1, 1, 1, 3 if pale else 1], np.uint8)
 
 
 def level_colors(n_levels: int, ordered: bool) -> list[str]:
     """Dark to light for an ordered factor; distinct hues for any other."""
     if ordered:
-        return [to_hex(color) for color in colormaps["viridis"](np.linspace(0, 0.88, n_levels))]
+        return [to_hex(color) for color in colormaps["viridis"](np.linspace(0, 0.8, n_levels))]
     return [_DISTINCT[index % len(_DISTINCT)] for index in range(n_levels)]
 
 
-def density_shades(counts: Ints, pale: bool = False) -> NDArray[np.uint8]:
-    """Each cell's place in `DENSITY_SHADES`, on a log scale, with the top row first."""
-    darkest = np.log(max(counts.max(), 8)) * (5 if pale else 1)
+def density_shades(counts: Ints) -> NDArray[np.uint8]:
+    """Each cell's place in `density_colors`, on a log scale, with the top row first."""
+    darkest = np.log(max(counts.max(), 8))
     with np.errstate(divide="ignore"):
         shades = 1 + np.log(counts[::-1], dtype=np.float32) * np.float32(254 / darkest)
-    return np.maximum(shades, 0).astype(np.uint8)
+    shades = np.maximum(shades, 0).astype(np.uint8)
+    # A cell with hardly a neighbour is drawn darker and twice as wide, so that it is not missed.
+    company = ndimage.uniform_filter((shades > 0).astype(np.float32), 7, mode="constant") * 49
+    up, across = np.nonzero((shades > 0) & (company < 2.5))
+    for down, right in np.ndindex(2, 2):
+        cells = (
+            np.minimum(up, len(shades) - 2) + down,
+            np.minimum(across, shades.shape[1] - 2) + right,
+        )
+        shades[cells] = np.maximum(shades[cells], 80)
+    return shades

@@ -150,7 +150,7 @@ def _layers(scene: Scene, scales: Sequence[_PowerScale]) -> list[Any]:
     own: dict[str, Any] = {"inherit_aes": False, "show_legend": False}
     layers: list[Any] = []
     if scene.cloud is not None and scene.cloud.dots is None:
-        image = palette.DENSITY_SHADES[palette.density_shades(scene.cloud.counts, scene.pale_cloud)]
+        image = palette.density_colors(scene.pale_cloud)[palette.density_shades(scene.cloud.counts)]
         corners = table([Path(np.array(scene.cloud.x_range), np.array(scene.cloud.y_range))])
         layers.append(_geom_density(p9.aes(**at), corners, image=image, **own))
     if scene.areas:

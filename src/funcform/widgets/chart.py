@@ -27,6 +27,13 @@ _DOT_AREA, _LARGEST_DOT = 30, 16
 _POINTER_REACH = 7
 
 
+class _LabelledAxis(bqplot.Axis):
+    """bqplot labels new ticks with whatever labels it has by then, so those are sent first."""
+
+    def get_state(self, *arguments: Any, **options: Any) -> dict[str, Any]:
+        return dict(sorted(super().get_state(*arguments, **options).items()))
+
+
 class Chart(bqplot.Figure):
     """Draws scenes, and reports the point under the mouse."""
 
@@ -59,8 +66,10 @@ class Chart(bqplot.Figure):
         super().__init__(
             marks=[self._density, thin, self._dots[False], *bold, self._dots[True], self._texts],
             axes=[
-                bqplot.Axis(scale=self._unit["x"], label_offset="34px", visible=axes),
-                bqplot.Axis(scale=self._unit["y"], side="left", label_offset="54px", visible=axes),
+                _LabelledAxis(scale=self._unit["x"], label_offset="34px", visible=axes),
+                _LabelledAxis(
+                    scale=self._unit["y"], side="left", label_offset="54px", visible=axes
+                ),
             ],
             scale_x=self._unit["x"],
             scale_y=self._unit["y"],
@@ -234,19 +243,24 @@ def _update(widget: ipywidgets.Widget, **traits: Any) -> None:
 def _draw_axis(mark: bqplot.Axis, axis: Axis, most: int) -> None:
     positions, labels = axis.ticks(most)
     # Labels are looked up by JavaScript's text for a float32, which holds 1024ths exactly.
-    shares = np.round(axis.shares(positions) * 1024) / 1024
-    texts = [f"{share:.10f}".rstrip("0").rstrip(".") for share in shares + 0.0]
-    ticks = dict(zip(texts, labels, strict=True)) or {"0": ""}
-    values = np.array(list(ticks), dtype=float)
-    _update(mark, tick_values=values, tick_labels=ticks, label=shorten(axis.title, 44))
+    shares = np.round(axis.shares(positions) * 1024) / 1024 + 0.0
+    ticks = dict(zip(map(_as_javascript, shares), labels, strict=True)) or {"0": ""}
+    shown = [] if mark.tick_values is None else list(map(_as_javascript, mark.tick_values))
+    changes: dict[str, Any] = {"label": shorten(axis.title, 44)}
+    if ticks != (earlier := {text: mark.tick_labels[text] for text in shown}):
+        # The old ticks stay for a frame, and keep their labels until then.
+        changes |= {"tick_labels": earlier | ticks, "tick_values": np.array(list(ticks), float)}
+    _update(mark, **changes)
+
+
+def _as_javascript(share: float) -> str:
+    return f"{share:.10f}".rstrip("0").rstrip(".")
 
 
 def _picture(cloud: Cloud | None, pale: bool = False) -> bytes:
     """A cloud as a data URL, which a browser shows without the blank frame that a fetch takes."""
-    shades = (
-        np.zeros((1, 1), np.uint8) if cloud is None else palette.density_shades(cloud.counts, pale)
-    )
+    shades = np.zeros((1, 1), np.uint8) if cloud is None else palette.density_shades(cloud.counts)
     image, buffer = Image.fromarray(shades), io.BytesIO()
-    image.putpalette(palette.DENSITY_SHADES.tobytes(), "RGBA")
+    image.putpalette(palette.density_colors(pale).tobytes(), "RGBA")
     image.save(buffer, "png", compress_level=1)
     return b"data:image/png;base64," + b64encode(buffer.getvalue())

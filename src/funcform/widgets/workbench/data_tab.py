@@ -35,7 +35,7 @@ class DataTab(Tab):
         self._search = self._redraw_on(
             ipywidgets.Text(description="Search", placeholder="column name")
         )
-        self._table = controls.text("scroll", height=270)
+        self._table = controls.text("scroll", height=290)
         self._column = self._redraw_on(ipywidgets.Dropdown(description="Column"))
         self._kind = ipywidgets.Dropdown(description="Kind")
         bench.on_change(self._kind, lambda kind: bench.set_kind(self._column.value, kind))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import ipywidgets
 
 from funcform.analysis.diagnostics import diagnose
+from funcform.export.fragments import comparison_table
 from funcform.model.fit import Fit
 from funcform.plots.diagnostics import diagnostic_scenes
 from funcform.widgets import controls
@@ -56,7 +57,9 @@ class JudgeTab(Tab):
             hint = ["Pin a model, then change it: both will be listed."] * (
                 not self.bench.recipe.pinned
             )
-            self._page.value = self.bench.comparison()._repr_html_() + controls.lines(hint, "muted")
+            self._page.value = comparison_table(self.bench.comparison()) + controls.lines(
+                hint, "muted"
+            )
         return self._page
 
     def _diagnostics(self, fit: Fit) -> Any:
