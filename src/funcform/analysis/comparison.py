@@ -10,7 +10,7 @@ import pandas as pd
 from funcform.analysis.common_rows import fit_on_common_rows
 from funcform.analysis.cross_validation import held_out_predictions, split_rows
 from funcform.analysis.noted import noted_frame
-from funcform.analysis.progress import stage
+from funcform.analysis.progress import progress_or_bar, stage
 from funcform.data.aliases import Bools, Floats, Progress, Table
 from funcform.data.columns import as_numbers
 from funcform.errors import FuncformError, counted
@@ -92,10 +92,11 @@ def compare(
     fits, row_notes = fit_on_common_rows(models, data, weights)
     n, (transforms, y, units) = fits[0].n, _original_scale(fits)
     split, judged = split_rows(n, min(folds, n), seed), []
-    for done, (fit, transform) in enumerate(zip(fits, transforms, strict=True)):
-        report = stage(progress, done / len(fits), (done + 1) / len(fits))
-        errors = y - held_out_predictions(fit, transform, split, report)
-        judged.append(_Judged(fit, transform, transform.log_jacobian(y), errors))
+    with progress_or_bar(progress, "Validating") as overall:
+        for done, (fit, transform) in enumerate(zip(fits, transforms, strict=True)):
+            report = stage(overall, done / len(fits), (done + 1) / len(fits))
+            errors = y - held_out_predictions(fit, transform, split, report)
+            judged.append(_Judged(fit, transform, transform.log_jacobian(y), errors))
 
     scored = np.ones(n, dtype=bool)
     for each in judged:

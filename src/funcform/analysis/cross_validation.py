@@ -7,8 +7,8 @@ import numpy as np
 from funcform.analysis.projection import NEGLIGIBLE, find_basis, share_of_rows
 from funcform.data.aliases import Floats, Ints, Progress
 from funcform.model.fit import Fit
-from funcform.model.least_squares import row_variances
 from funcform.model.response import Smearing, Transform
+from funcform.model.solution import row_variances
 
 _SMEARING_BINS = 4096
 

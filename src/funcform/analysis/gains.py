@@ -86,12 +86,11 @@ class Gains:
         # Missing values go to a first group, which is then dropped.
         groups = factor.codes.astype(np.intp) + 1
         weights = np.ones(fit.n) if fit.weights is None else fit.weights
-        sizes = np.bincount(groups, weights, count)[1:]
+        sizes = np.bincount(groups, weights, count)[1:].astype(float)
         products = self._solution.centred.sums_by(groups, count, weights)[:, 1:]
         baseline = self._baseline(groups == 0)
-        along, pulls = baseline.given_fit(
-            self._solution.centred_root.T @ products, np.bincount(groups, self._pulls, count)[1:]
-        )
+        pulls = np.bincount(groups, self._pulls, count)[1:].astype(float)
+        along, pulls = baseline.given_fit(self._solution.centred_root.T @ products, pulls)
         basis = find_basis(np.diag(sizes) - along.T @ along, sizes)
         return baseline.gain(np.square(basis.coordinates(pulls)).sum(), basis.rank)
 
@@ -109,7 +108,9 @@ class Gains:
             )
             new = sizes[own] - np.square(along).sum(axis=0)
             gains = [
-                baseline.gain(pull**2 / left, 1) if left > NEGLIGIBLE * size else baseline.gain(0, 0)
+                baseline.gain(pull**2 / left, 1)
+                if left > NEGLIGIBLE * size
+                else baseline.gain(0, 0)
                 for pull, left, size in zip(pulls, new, sizes[own], strict=True)
             ]
             pairs = zip(gains, powers, strict=True)

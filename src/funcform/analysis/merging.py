@@ -1,15 +1,15 @@
 """Merge a factor's levels two at a time, closest first, given a model's other terms."""
 
-from collections.abc import Collection, Hashable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Hashable, Iterable
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import blas
 
-from funcform.analysis.progress import stage
+from funcform.analysis.merge_steps import closest_merges, level_effects
+from funcform.analysis.progress import progress_or_bar
 from funcform.analysis.projection import deviance, total_squares
 from funcform.data.aliases import Floats, Ints, Progress
 from funcform.data.columns import column_kind, level_name
@@ -20,8 +20,6 @@ from funcform.model.expression import Call, Column, Expression
 from funcform.model.fit import Fit
 from funcform.model.formula import term_columns, term_text
 
-# Among more groups than this, only those whose constants lie side by side are tried as pairs.
-_MOST_FOR_ALL_PAIRS = 100
 _LONGEST_NAME = 40
 _MOST_SHOWN = 12
 
@@ -69,7 +67,8 @@ class MergePath:
         most, k = len(self.levels), self.best if k is None else k
         if not isinstance(k, int | np.integer) or not 1 <= k <= most:
             raise FuncformError(
-                f"k must be a whole number from 1 to {most}, the levels of {self.column}, not {k!r}."
+                f"k must be a whole number from 1 to {most}, the levels of {self.column}, "
+                f"not {k!r}."
             )
         groups: dict[str, list[Hashable]] = {}
         for level, group in zip(self.levels, self.membership[most - k].tolist(), strict=True):
@@ -96,7 +95,7 @@ class MergePath:
 
     def _cells(self) -> tuple[tuple[str, ...], list[tuple[str, ...]], list[str]]:
         near = (self.table["n_levels"] - self.best).abs().nsmallest(_MOST_SHOWN).index
-        rows = [
+        rows: list[tuple[str, ...]] = [
             (row.merged, str(row.n_levels), f"{row.r_squared:.4f}", f"{row.delta_bic:,.1f}")
             for row in self.table.loc[near.sort_values()].itertuples()
         ]
@@ -128,24 +127,28 @@ def merge_path(fit: Fit, column: str, progress: Progress | None = None) -> Merge
     full, variable = _with_factor(fit, column)
     factor, n = full.values(variable), full.n
     ordered = bool(factor.ordered) or column_kind(get_column(fit.table, column)) != "factor"
-    levels, report = factor.categories.tolist(), stage(progress)
+    levels = factor.categories.tolist()
     most, names = len(levels), [level_name(level) for level in levels]
-    effects, root = _level_effects(full, variable)
+    effects, root = level_effects(full, variable)
 
     membership, constants = np.empty((most, most), dtype=np.int32), np.empty((most, most))
     membership[0], constants[0] = np.arange(most), effects
     merged, costs, taken = [""], [0.0], set(names)
-    for step, (first, second, cost, moved) in enumerate(_merges(effects, root, ordered), 1):
-        pair = membership[step - 1, [first, second]]
-        inside = (membership[step - 1] == pair[0]) | (membership[step - 1] == pair[1])
-        membership[step] = np.where(inside, len(names), membership[step - 1])
-        constants[step] = moved
-        merged.append(f"{names[pair[0]]} with {names[pair[1]]}")
-        names.append(_unused_name([names[i] for i in np.flatnonzero(inside).tolist()], taken))
-        costs.append(cost)
-        report(step / (most - 1))
+    steps = closest_merges(effects, root, ordered)
+    with progress_or_bar(progress, "Merging") as report:
+        for step, (first, second, cost, moved) in enumerate(steps, 1):
+            pair = membership[step - 1, [first, second]]
+            inside = (membership[step - 1] == pair[0]) | (membership[step - 1] == pair[1])
+            membership[step] = np.where(inside, len(names), membership[step - 1])
+            constants[step] = moved
+            merged.append(f"{names[pair[0]]} with {names[pair[1]]}")
+            names.append(_unused_name([names[i] for i in np.flatnonzero(inside).tolist()], taken))
+            costs.append(cost)
+            report(step / (most - 1))
     shares = np.bincount(factor.codes, full.weights, most)
-    constants += np.average(full.y, weights=full.weights) - constants @ shares[:, None] / sum(shares)
+    constants += np.average(full.y, weights=full.weights) - constants @ shares[:, None] / sum(
+        shares
+    )
 
     rss, n_coef = full.solution.rss + np.cumsum(costs), full.solution.rank - np.arange(most)
     misfit = deviance(rss, n, full.weights)
@@ -192,51 +195,3 @@ def _with_factor(fit: Fit, column: str) -> tuple[Fit, Expression]:
         return fit, uses[0][0]
     variable = Column(column) if is_factor else Call("factor", (Column(column),))
     return fit.refit(fit.parsed.with_terms([*fit.parsed.terms, (variable,)])), variable
-
-
-def _level_effects(fit: Fit, variable: Expression) -> tuple[Floats, Floats]:
-    """Each level's coefficient, and a root of their covariance in units of σ²."""
-    if not fit.solution.rss:
-        raise FuncformError(
-            f"{fit.formula} fits every row exactly, so nothing tells which levels are close. "
-            "Drop a term, or lump rare levels with fct_lump."
-        )
-    if fit.is_redundant.any():
-        # With the factor last, its own coefficients are the ones lost to any overlap with it.
-        others = fit.parsed.without(variable.columns[0]).terms
-        fit = fit.refit(replace(fit.parsed, terms=(*others, (variable,))))
-    term = next(term for term in fit.design.terms if term.variables == (variable,))
-    if fit.is_redundant[term.span].any():
-        raise FuncformError(
-            f"the model's other terms already tell some levels of {variable.columns[0]} apart, so "
-            "their constants cannot be compared. Drop the term that overlaps it."
-        )
-    # A baseline's place is -1, which picks the zeros added here.
-    root = np.pad(fit.solution.root, ((0, 1), (0, 0)))
-    return np.append(fit.solution.coef, 0.0)[term.places], root[term.places]
-
-
-def _merges(
-    effects: Floats, root: Floats, ordered: bool
-) -> Iterator[tuple[int, int, float, Floats]]:
-    """At each step: a level from each group merged, the rise in RSS, and every level's effect.
-
-    Merging is a linear constraint, which changes the effects and their covariance by a known
-    amount of rank one. The rows are never needed.
-    """
-    covariance, leaders = np.asfortranarray(root @ root.T), np.arange(len(effects))
-    while len(leaders) > 1:
-        if ordered or len(leaders) > _MOST_FOR_ALL_PAIRS:
-            line = leaders if ordered else leaders[np.argsort(effects[leaders])]
-            left, right = line[:-1], line[1:]
-        else:
-            left, right = (leaders[side] for side in np.triu_indices(len(leaders), 1))
-        gaps, own = effects[left] - effects[right], covariance.diagonal()
-        variances = own[left] + own[right] - 2 * covariance[left, right]
-        at = int(np.argmin(gaps**2 / variances))
-        pull = covariance[:, left[at]] - covariance[:, right[at]]
-        effects = effects - pull * (gaps[at] / variances[at])
-        covariance = blas.dger(-1 / variances[at], pull, pull, a=covariance, overwrite_a=True)
-        first, second = sorted((int(left[at]), int(right[at])))
-        leaders = leaders[leaders != second]
-        yield first, second, gaps[at] ** 2 / variances[at], effects

@@ -12,7 +12,7 @@ import pandas as pd
 
 from funcform.analysis.power_scores import Form, PowerScores
 from funcform.analysis.power_search import explore
-from funcform.analysis.progress import stage
+from funcform.analysis.progress import progress_or_bar, stage
 from funcform.analysis.projection import NEGLIGIBLE, total_squares, weighted
 from funcform.analysis.rungs import COST, TIE, predictor_rungs, response_rungs
 from funcform.data.aliases import Floats, Progress, Table
@@ -105,7 +105,8 @@ def find_powers(
     """
     table = as_frame(data)
     fit = fit_formula(parse_formula(formula, table.columns), table, as_weights(weights, table))
-    return search_powers(fit, progress=progress)
+    with progress_or_bar(progress, "Trying powers") as report:
+        return search_powers(fit, progress=report)
 
 
 def search_powers(
@@ -134,7 +135,9 @@ def search_powers(
     ]
     losses = (lambda form: scores.aic[form].min(), lambda form: with_costs(form).min())
     if not explore(scores, [len(ladder) for ladder in ladders], starts, losses):
-        notes.append("The search moved one or two powers at a time, so it did not score every form.")
+        notes.append(
+            "The search moved one or two powers at a time, so it did not score every form."
+        )
 
     forms = list(scores.aic)
     aics = np.concatenate([scores.aic[form] for form in forms])
@@ -244,4 +247,4 @@ def straighter_in_logs(x: Floats, y: Floats, weights: Floats | None = None) -> b
 def _line_rss(x: Floats, y: Floats, weights: Floats | None) -> float:
     x = x - np.average(x, weights=weights)
     total, pull = total_squares(y, weights, True), weighted(x, weights)
-    return max(total - (pull @ y) ** 2 / (pull @ x), NEGLIGIBLE * total)
+    return max(total - float((pull @ y) ** 2 / (pull @ x)), NEGLIGIBLE * total)

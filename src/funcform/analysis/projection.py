@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from funcform.data.aliases import Floats, Ints
-from funcform.model.least_squares import Solution
+from funcform.model.solution import Solution
 
 # Cross-products keep about 13 digits, so a smaller share of a sum of squares may be rounding.
 NEGLIGIBLE = 1e-10

@@ -9,7 +9,7 @@ import pandas as pd
 from funcform.analysis.gains import Gain, Gains, gain_between
 from funcform.analysis.noted import noted_frame
 from funcform.analysis.profile import unusable_reason
-from funcform.analysis.progress import stage
+from funcform.analysis.progress import progress_or_bar, stage
 from funcform.analysis.rungs import SIMPLE, predictor_rungs
 from funcform.data.aliases import Floats, Progress
 from funcform.data.columns import as_predictor_factor, column_kind, finite_numbers
@@ -71,7 +71,8 @@ def rank_predictors(
         if skipped := [f"{name} ({why.rstrip('.')})" for name, why in reasons.items() if why]:
             notes.append(f"Not ranked: {listing(skipped)}.")
     names = [candidates] if isinstance(candidates, str) else map(str, candidates)
-    ranked = rank_candidates(fit, list(dict.fromkeys(names)), straighten, progress)
+    with progress_or_bar(progress, "Ranking") as report:
+        ranked = rank_candidates(fit, list(dict.fromkeys(names)), straighten, report)
 
     def measure(name: str, absent: float = np.nan) -> Floats:
         return np.array([getattr(c.gain, name) if c.gain else absent for c in ranked], type(absent))
@@ -127,7 +128,9 @@ def _score(fit: Fit, gains: Gains, batch: list[Candidate], straighten: bool) -> 
             if candidate.name not in fit.table.columns:
                 scored[place] = replace(candidate, gain=_by_refitting(fit, candidate.terms))
             elif (kind := column_kind(column := fit.column(candidate.name))) == "factor":
-                scored[place] = replace(candidate, gain=gains.of_factor(as_predictor_factor(column)))
+                scored[place] = replace(
+                    candidate, gain=gains.of_factor(as_predictor_factor(column))
+                )
             else:
                 values, powers = finite_numbers(column), [IDENTITY]
                 if straighten and kind == "numeric":
@@ -136,7 +139,9 @@ def _score(fit: Fit, gains: Gains, batch: list[Candidate], straighten: bool) -> 
         except FuncformError as error:
             scored[place] = replace(candidate, note=f"Cannot be fitted: {error}")
     if numeric:
-        for place, (gain, power) in zip(numeric, gains.of_numbers([*numeric.values()]), strict=True):
+        for place, (gain, power) in zip(
+            numeric, gains.of_numbers([*numeric.values()]), strict=True
+        ):
             scored[place] = replace(batch[place], gain=gain, power=power)
     return list(scored.values())
 

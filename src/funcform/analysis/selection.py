@@ -67,11 +67,11 @@ class Selection:
         return [name for name in self._candidates if name not in taken]
 
     def _earns_place(self, gain: Gain | None) -> bool:
-        return (
-            gain is not None
-            and gain.partial_r_squared >= LEAST_PARTIAL
-            and gain.bic_change < self._bar
-        )
+        if gain is None or gain.partial_r_squared < LEAST_PARTIAL:
+            return False
+        # Bartlett's correction: with few rows to spare, luck alone gives a large likelihood ratio.
+        overstated = 1 - (gain.df_residual + gain.df / 2 - 1) / gain.n
+        return bool(gain.bic_change - overstated * gain.deviance_change < self._bar)
 
     def _best(self, fit: Fit, names: Sequence[str]) -> Candidate | None:
         for each in rank_candidates(fit, names, straighten=True) if fit.solution.rss else ():

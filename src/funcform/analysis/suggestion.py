@@ -69,13 +69,14 @@ def suggest(
     if candidates is None:
         candidates = [name for name in table.columns if not _names(weights, name)]
     names = [candidates] if isinstance(candidates, str) else map(str, candidates)
-    usable, steps = _screen(table, response, [n for n in dict.fromkeys(names) if n != response])
-    groups = near_duplicates(table, usable)
+    others = [name for name in dict.fromkeys(names) if name != response]
     with progress_or_bar(progress, "Searching") as report:
+        usable, steps = _screen(table, response, others, stage(report, 0, 0.2))
+        groups = near_duplicates(table, usable)
         search = Selection(table, response, as_weights(weights, table), usable, groups)
-        search.run(stage(report, 0, 0.9))
+        search.run(stage(report, 0.2, 0.9))
         fit = search.fit
-        merges, reasons = _merges(fit)
+        merges, reasons = _merges(fit, stage(report, 0.9, 1))
         report(1.0)
     numeric = (
         v for v in (fit.parsed.response, *fit.parsed.variables) if v not in fit.design.levels
@@ -91,22 +92,25 @@ def _names(weights: Any, column: str) -> bool:
     return isinstance(weights, str | int) and str(weights) == column
 
 
-def _screen(table: pd.DataFrame, response: str, names: list[str]) -> tuple[list[str], list[str]]:
+def _screen(
+    table: pd.DataFrame, response: str, names: list[str], progress: Progress
+) -> tuple[list[str], list[str]]:
     """The columns that could be predictors, and a sentence for each reason to leave others out."""
     by_reason: dict[str, list[str]] = {"": []}
-    for name in names:
+    for done, name in enumerate(names, 1):
         reason = unusable_reason(get_column(table, name))
         if not reason and restates(table, response, name):
             reason = f"restates {response}"
         by_reason.setdefault(reason, []).append(name)
+        progress(done / len(names))
     usable = by_reason.pop("")
     return usable, [f"Leave out {listing(left)}: {reason}." for reason, left in by_reason.items()]
 
 
-def _merges(fit: Fit) -> tuple[dict[str, dict[str, list[Hashable]]], list[str]]:
+def _merges(fit: Fit, progress: Progress) -> tuple[dict[str, dict[str, list[Hashable]]], list[str]]:
     merges, reasons = {}, []
     for factor in fit.design.levels if fit.solution.rss else ():
-        path = merge_path(fit, factor.columns[0])
+        path = merge_path(fit, factor.columns[0], progress)
         if 1 < path.best < len(path.levels):
             merges[path.column] = groups = path.groups()
             saved = display.number(path.table["delta_bic"].iloc[0], 3)

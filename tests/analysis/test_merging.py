@@ -1,0 +1,37 @@
+from itertools import combinations
+
+import pytest
+
+import funcform as ff
+from tests.analysis.choosing_cases import awkward
+
+
+@pytest.mark.parametrize("weights", [None, "w"])
+def test_each_step_is_the_best_merge_by_refitting(weights):
+    table = awkward()
+
+    def refit(groups):
+        formula = "log(y) ~ log(x)" + " + g" * (groups.nunique() > 1)
+        return ff.lm(formula, table.assign(g=groups), weights=weights)
+
+    groups = table["g"]
+    path = ff.merge_path(refit(groups), "g")
+    for bic in path.table["bic"][1:]:
+        merges = (groups.replace(*pair) for pair in combinations(groups.unique(), 2))
+        groups = min(merges, key=lambda merged: refit(merged).glance()["bic"].item())
+        assert bic == pytest.approx(refit(groups).glance()["bic"].item())
+
+
+def test_numeric_codes_merge_into_the_true_groups():
+    path = ff.merge_path(ff.lm("log(y) ~ log(x) + z", awkward()), "code")
+    assert sorted(path.groups(2).values()) == [[0, 1], [2, 3]]
+    with pytest.raises(ff.FuncformError, match="from 1 to 4"):
+        path.groups(5)
+
+
+def test_an_ordered_factor_merges_only_neighbours(diamonds):
+    path = ff.merge_path(ff.lm("price ~ depth", diamonds), "clarity")
+    for k in range(1, 8):
+        for members in path.groups(k).values():
+            start = path.levels.index(members[0])
+            assert tuple(members) == path.levels[start : start + len(members)]
