@@ -8,7 +8,9 @@ import statsmodels.formula.api as smf
 
 import funcform as ff
 from benchmarks.timing import HEADER, report, seconds
-from funcform.analysis.adjustment import adjust, merge_cost, plausible_terms
+from funcform.analysis.adjustment import adjust
+from funcform.analysis.merge_cost import merge_cost
+from funcform.analysis.plausible import plausible_terms
 from funcform.analysis.profile import profile_columns
 
 

@@ -1,5 +1,4 @@
 from .analysis.bootstrap import bootstrap as bootstrap
-from .analysis.checks import Thresholds as Thresholds
 from .analysis.checks import check_continuous as check_continuous
 from .analysis.checks import check_factor as check_factor
 from .analysis.comparison import compare as compare
@@ -11,6 +10,7 @@ from .analysis.merging import merge_path as merge_path
 from .analysis.powers import find_powers as find_powers
 from .analysis.ranking import rank_predictors as rank_predictors
 from .analysis.suggestion import suggest as suggest
+from .analysis.verdicts import Thresholds as Thresholds
 from .data import datasets as datasets
 from .data.factors import fct_collapse as fct_collapse
 from .data.factors import fct_lump as fct_lump

@@ -3,8 +3,10 @@ import pandas as pd
 import pytest
 
 import funcform as ff
-from funcform.analysis.adjustment import adjust, merge_cost, plausible_terms
+from funcform.analysis.adjustment import adjust
 from funcform.analysis.gaps import describe_gap
+from funcform.analysis.merge_cost import merge_cost
+from funcform.analysis.plausible import plausible_terms
 from funcform.model.formula import term_text
 
 

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import funcform as ff
 from funcform.analysis.density import COLUMNS, ROWS, count_points, nearest_point
 from funcform.analysis.diagnostics import diagnose
+from funcform.analysis.judgement import judge_view
 from funcform.analysis.relationship import relate
 from funcform.analysis.slices import slice_fit
 from funcform.analysis.view import View
@@ -107,3 +108,10 @@ def test_diagnostics_leave_out_a_row_with_leverage_one_and_say_so(cars):
 def test_a_table_with_nothing_to_draw_is_refused(data, message):
     with pytest.raises(ff.FuncformError, match=message):
         relate(Workspace(pd.DataFrame(data)), View("x", "y"))
+
+
+def test_a_factor_alone_is_judged_on_separation(diamonds):
+    shuffled = diamonds.assign(noise=np.random.default_rng(0).permutation(diamonds.cut))
+    for column, status in (("cut", "pass"), ("noise", "fail")):
+        (verdict,) = judge_view(Workspace(shuffled), View(column, "price"), False).verdicts
+        assert (verdict.name, verdict.status) == ("separated", status)

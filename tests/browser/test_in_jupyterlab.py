@@ -74,7 +74,7 @@ def test_power_sliders_straighten_the_drawn_curve_without_moving_the_layout(page
     # Pixels run downwards, and are a linear function of the values.
     eventually(page, lambda: np.corrcoef(curves(explorer)[0][:80, 1], smooth)[0, 1] < -0.999999)
     ticks = explorer.locator(".axis").last.locator(".tick")
-    expect(ticks.last).to_have_text("10,000")
+    expect(ticks.get_by_text("500", exact=True)).to_be_visible()
     values = [float(label.replace(",", "")) for label in ticks.all_text_contents()]
     heights = [middle(tick.locator("text"))[1] for tick in ticks.all()]
     assert np.corrcoef(np.log(values), heights)[0, 1] < -0.9999

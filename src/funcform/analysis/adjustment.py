@@ -5,21 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from funcform.analysis.merge_cost import MergeCost, merge_cost
 from funcform.analysis.overturn import describe_overturn
-from funcform.analysis.plausible import plausible_terms
 from funcform.data.aliases import Floats
 from funcform.model.fit import Fit, fit_formula
 from funcform.model.formula import Term, term_columns
-
-__all__ = [
-    "Adjustment",
-    "MergeCost",
-    "adjust",
-    "merge_cost",
-    "partial_residuals",
-    "plausible_terms",
-]
 
 
 @dataclass(frozen=True, eq=False)

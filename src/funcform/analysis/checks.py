@@ -21,15 +21,6 @@ from funcform.errors import FuncformError, counted, listing
 from funcform.model.display import number, percent
 from funcform.model.fit import Fit
 
-__all__ = [
-    "ContinuousCheck",
-    "FactorCheck",
-    "Thresholds",
-    "Verdict",
-    "check_continuous",
-    "check_factor",
-]
-
 
 def check_continuous(
     fit: Fit, column: str, thresholds: Thresholds = DEFAULT_THRESHOLDS
@@ -67,6 +58,13 @@ def check_factor(
     parallel = levels.qualify(judge.parallel(levels))
     verdicts = linear, parallel, levels.qualify(judge.separated(levels, parallel))
     return FactorCheck(judge.title, verdicts, judge.rows.notes, levels.table(), levels.overlaps)
+
+
+def check_separation(fit: Fit, column: str) -> Verdict:
+    """Whether a factor's levels are separated, where there is no numeric column to look along."""
+    table, flat = fit.table.copy(deep=False), "_" * (1 + max(map(len, fit.table.columns)))
+    table[flat] = 0.0
+    return check_factor(replace(fit, table=table), column, along=flat).separated
 
 
 class _Judge:

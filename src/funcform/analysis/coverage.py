@@ -17,7 +17,7 @@ from funcform.data.aliases import Floats, Progress
 from funcform.errors import FuncformError
 from funcform.model.display import percent
 from funcform.model.fit import Fit
-from funcform.model.least_squares import Solution
+from funcform.model.solution import Solution
 
 MAX_UNEQUAL = 2
 # At `unequal=1`, a row's spread is its leverage on the pair to this power.

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from funcform.analysis.checks import check_continuous, check_factor
+from funcform.analysis.checks import check_continuous, check_factor, check_separation
 from funcform.analysis.merge_cost import merge_cost
 from funcform.analysis.verdicts import Verdict
 from funcform.analysis.view import View
@@ -51,5 +51,7 @@ def judge_model(fit: Fit) -> dict[str, Judgement]:
 
 def _verdicts(fit: Fit, column: str, along: str | None) -> tuple[Verdict, ...]:
     if any(variable.columns[0] == column for variable in fit.design.levels):
-        return () if along is None else check_factor(fit, column, along).verdicts
+        if along is None:
+            return (check_separation(fit, column),)
+        return check_factor(fit, column, along).verdicts
     return check_continuous(fit, column).verdicts

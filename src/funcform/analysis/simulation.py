@@ -7,7 +7,7 @@ import numpy as np
 from funcform.analysis.progress import progress_or_bar
 from funcform.data.aliases import Floats, Progress
 from funcform.errors import FuncformError
-from funcform.model.least_squares import Solution
+from funcform.model.solution import Solution
 
 MAX_DRAWS = 1_000_000
 MAX_KEPT_CELLS = 1 << 22

@@ -9,7 +9,8 @@ from funcform.data.aliases import Floats
 from funcform.errors import FuncformError
 from funcform.model.fit import Fit
 from funcform.model.inference import f_p_value
-from funcform.model.least_squares import Solution, independent_columns, solve
+from funcform.model.least_squares import independent_columns, solve
+from funcform.model.solution import Solution
 
 
 def anova(fit: Fit, *larger: Fit) -> pd.DataFrame:

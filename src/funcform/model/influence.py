@@ -3,7 +3,7 @@
 import numpy as np
 
 from funcform.data.aliases import Floats
-from funcform.model.least_squares import Solution
+from funcform.model.solution import Solution
 
 
 def influence_measures(solution: Solution) -> dict[str, Floats]:

@@ -7,9 +7,7 @@ from scipy.linalg import lapack, solve_triangular
 
 from funcform.data.aliases import Floats, Ints
 from funcform.model.matrix import Matrix
-from funcform.model.solution import Solution, row_variances
-
-__all__ = ["Solution", "independent_columns", "row_variances", "solve"]
+from funcform.model.solution import Solution
 
 # A column is redundant when what is new in it is this small beside the terms that cancel in it.
 _REDUNDANT = 1e-13

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from funcform.data.aliases import Floats
-from funcform.model.least_squares import Solution
+from funcform.model.solution import Solution
 
 # Errors this many times too small take a 95% region's coverage down to about 89%.
 MATTERS = 1.15

@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
-from funcform.errors import FuncformError
 from funcform.widgets.lifetime import running_kernel
 
 _PAUSE_SECONDS = 0.12
@@ -32,7 +31,7 @@ class IdleWork:
                 if cancelled.is_set():
                     return
                 # If the user goes on to ask for this, they meet the same error, and see it then.
-                with suppress(FuncformError):
+                with suppress(Exception):
                     task()
 
         threading.Thread(target=work, daemon=True).start()

@@ -112,7 +112,7 @@ class RelationshipExplorer(Explorer):
 
     def _use(self, space: Workspace) -> None:
         self._space = space
-        placed = lru_cache(3)(partial(PlacedRows, space))
+        placed = lru_cache(3 if self._is_large else 8)(partial(PlacedRows, space))
 
         def scene(view: View) -> Scene:
             rows = placed(replace(view, method=View.method, span=View.span))
@@ -122,6 +122,10 @@ class RelationshipExplorer(Explorer):
         self._judged = lru_cache(_VIEWS_KEPT)(
             partial(judge_view, space, look_further=self._looks_further)
         )
+
+    @property
+    def _is_large(self) -> bool:
+        return self._space.table.size > _MOST_CELLS_JUDGED_AT_ONCE
 
     def _judgement(self, view: View) -> Judgement:
         return self._judged(view.model_part)
@@ -185,9 +189,9 @@ class RelationshipExplorer(Explorer):
         self._legend.value = legend_html(scene)
         self._shown = view
         tasks = self._preparations()
-        if running_kernel() and self._space.table.size > _MOST_CELLS_JUDGED_AT_ONCE:
+        if running_kernel() and self._is_large:
             self._write_panel(view, scene, None)
-            tasks = [partial(self._judge_late, view, scene), *tasks]
+            tasks = [partial(self._judge_late, view, scene), *tasks[:2]]
         else:
             self._write_panel(view, scene, self._judgement(view))
         self._idle.start(tasks)
