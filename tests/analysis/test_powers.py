@@ -19,6 +19,7 @@ def test_diamonds_are_log_log(diamonds):
     assert ff.find_powers("price ~ carat", diamonds).formula == "log(price) ~ log(carat)"
 
 
+@pytest.mark.filterwarnings("ignore:Redundant")  # The thin level has no slope of its own.
 @pytest.mark.parametrize("weights", [None, "w"])
 @pytest.mark.parametrize("terms", ["x + gappy", "x * g", "x:z", "x + z - 1", "x * z + code"])
 def test_listed_forms_have_the_aic_of_a_refit(terms, weights):

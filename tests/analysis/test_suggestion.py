@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import funcform as ff
@@ -47,3 +48,22 @@ def test_the_truth_is_found(case):
 def test_tiny_tables_of_noise_get_no_predictor(n):
     table, noise = simulated(n)
     assert not ff.suggest(table.assign(y=noise), "y").parsed.terms
+
+
+def test_rows_of_weight_zero_have_no_say():
+    table, noise = simulated()
+    kept = table.index % 4 > 0
+    table = table.assign(y=np.where(kept, table.z + noise, 50 * table.x), w=kept * 2.0)
+    assert ff.suggest(table, "y", weights="w").formula == "y ~ z"
+
+
+def test_awkward_names_in_polars_give_a_formula_that_runs_and_merges():
+    rng = np.random.default_rng(0)
+    codes, x = rng.integers(0, 4, 2000), rng.lognormal(size=2000)
+    y = np.log(x) + 2 * (codes > 1) + rng.normal(size=2000)
+    table = pl.DataFrame({"my y": y, "<b> x": x, "class": np.array(list("abcd"))[codes]})
+    found = ff.suggest(table, "my y")
+    assert found.powers == {"my y": 1, "<b> x": 0}
+    assert found.merges == {"class": {"ab": ["a", "b"], "cd": ["c", "d"]}}
+    assert ff.lm(found.formula, table).n == 2000
+    assert "<b>" not in found._repr_html_()
