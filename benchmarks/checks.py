@@ -7,7 +7,7 @@ import pandas as pd
 import statsmodels.formula.api as smf
 
 import funcform as ff
-from benchmarks.timing import HEADER, report, seconds
+from benchmarks.timing import report, seconds
 from funcform.analysis.adjustment import adjust
 from funcform.analysis.merge_cost import merge_cost
 from funcform.analysis.plausible import plausible_terms
@@ -63,8 +63,3 @@ def run() -> None:
     )
     ours = seconds(lambda: profile_columns(wide))
     report("`profile_columns`, 200 columns", base.n, ours, "pandas describe and nunique", peer)
-
-
-if __name__ == "__main__":
-    print(HEADER)
-    run()

@@ -8,7 +8,7 @@ import statsmodels.formula.api as smf
 
 import funcform as ff
 from benchmarks.tables import sales, wide
-from benchmarks.timing import HEADER, report, seconds
+from benchmarks.timing import report, seconds
 from funcform.model.transforms import LADDER
 
 FOUR_CS = "log(price) ~ log(carat) + cut + color + clarity"
@@ -73,8 +73,3 @@ def run():
         # The peer's loops would take minutes on the largest table.
         time_table("sales", sales(n_rows), SHOPS, "size", "shop", with_peers=n_rows <= 50_000)
         time_wide(n_rows)
-
-
-if __name__ == "__main__":
-    print(HEADER)
-    run()

@@ -1,9 +1,5 @@
-"""Time fits and what follows from them, each beside its fastest peer.
+"""Time fits and what follows from them, each beside its fastest peer."""
 
-Run with: python -m benchmarks.fitting [--huge]
-"""
-
-import argparse
 import subprocess
 import sys
 import tracemalloc
@@ -17,7 +13,7 @@ import statsmodels.formula.api as smf
 
 import funcform as ff
 from benchmarks.tables import sales, wide
-from benchmarks.timing import HEADER, report, seconds
+from benchmarks.timing import note, report, seconds
 
 SIZES = (50, 50_000, 1_000_000)
 HUGE = 10_000_000
@@ -143,8 +139,6 @@ def time_import():
 
 
 def show_growth_and_memory(sizes):
-    print("\n| lm and summary | Rows | Time, against a tenth of the rows | Extra memory |")
-    print("|---" * 4 + "|")
     for n_rows in sizes:
         data = sales(n_rows)
         for label, formula in ("5 levels", FEW_LEVELS), ("100 levels", MANY_LEVELS):
@@ -155,26 +149,21 @@ def show_growth_and_memory(sizes):
             coefficients = ff.lm(formula, data).summary().coefficients
             share = tracemalloc.get_traced_memory()[1] / (8 * n_rows * len(coefficients))
             tracemalloc.stop()
-            print(f"| {label} | {n_rows:,} | {whole / tenth:.1f}x | {share:.2f}x the design |")
+            note(
+                f"`lm` and `summary`, {label}, {n_rows:,} rows: {whole / tenth:.1f}x the time of a "
+                f"tenth of the rows; extra memory {share:.2f}x the design"
+            )
 
 
-def run(huge=False):
+def run():
     for n_rows in SIZES:
         time_fits(n_rows)
         time_results(n_rows)
         time_verbs(n_rows)
-    if huge:
-        time_fits(HUGE)
+    time_fits(HUGE)
     four_cs = "log(price) ~ log(carat) + cut + color + clarity"
     time_bootstrap("cars", ff.lm("dist ~ speed", ff.datasets.cars()), 1000, 40)
     time_bootstrap("four Cs", ff.lm(four_cs, ff.datasets.diamonds(clean=True)), 500, 10)
     time_bootstrap("5 levels", ff.lm(FEW_LEVELS, sales(SIZES[-1])), 20, 2)
     time_import()
-    show_growth_and_memory([SIZES[-1], HUGE] if huge else [SIZES[-1]])
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--huge", action="store_true", help="also fit ten million rows")
-    print(HEADER)
-    run(parser.parse_args().huge)
+    show_growth_and_memory([SIZES[-1], HUGE])

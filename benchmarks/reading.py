@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 import funcform as ff
-from benchmarks.timing import HEADER, report, seconds
+from benchmarks.timing import report, seconds
 
 
 def sales(rows: int) -> pd.DataFrame:
@@ -35,8 +35,3 @@ def run() -> None:
                 ours = seconds(partial(ff.read_table, path))
                 theirs = seconds(partial(pd.read_csv, path, parse_dates=["day"], **dialect))
                 report(f"`read_table`, {name}", rows, ours, "`pandas.read_csv`", theirs)
-
-
-if __name__ == "__main__":
-    print(HEADER)
-    run()

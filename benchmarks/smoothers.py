@@ -8,7 +8,7 @@ from skmisc.loess import loess as peer_loess
 from statsmodels.gam.api import BSplines, GLMGam
 
 import funcform as ff
-from benchmarks.timing import HEADER, report, seconds
+from benchmarks.timing import report, seconds
 from funcform.analysis.curves import SortedRows
 
 # The peer's band takes quadratic time and memory.
@@ -105,8 +105,3 @@ def run():
     time_sliders("8 levels", x, y, np.random.default_rng(0).integers(8, size=len(x)))
     show_memory(x, y)
     show_growth()
-
-
-if __name__ == "__main__":
-    print(HEADER)
-    run()

@@ -1,6 +1,6 @@
 """The error and the warning that funcform raises, and the phrases that their messages share."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from difflib import get_close_matches
 from itertools import islice
 
@@ -48,7 +48,7 @@ def did_you_mean(name: object, choices: Iterable[object]) -> str:
 def require_choice(argument: str, value: object, choices: Iterable[object]) -> None:
     """Refuse an argument that is not one of a few fixed values."""
     choices = list(choices)
-    if not any(value == choice for choice in choices):
+    if not isinstance(value, Hashable) or not any(value == choice for choice in choices):
         wanted = listing(map(repr, choices), most=12, last="or")
         raise FuncformError(f"{argument} must be {wanted}, not {value!r}.")
 

@@ -143,13 +143,16 @@ class Region:
         """All the coefficients, with the others at their best values given the pair."""
         return self.coef + self._standardised(points) @ self.followers
 
-    def density_surface(self, n: int = 50, reach: float = 3.0) -> tuple[Floats, Floats, Floats]:
-        """The estimates' normal density on an n by n grid: both coordinates, then the heights."""
-        low, high = self.box(reach)
-        grid = np.stack(np.meshgrid(*np.linspace(low, high, n).T), axis=-1)
-        squared = np.square(self._standardised(grid)).sum(axis=-1)
+    def density_surface(self, reach: float = 3.0, n: int = 41) -> tuple[Floats, Floats, Floats]:
+        """The estimates' normal density: both coordinates, then the heights.
+
+        The mesh follows the contours, since a square one makes a narrow ridge jagged.
+        """
+        radii = np.linspace(0, reach, n // 2)[:, None, None]
+        mesh = self.centre + radii * (self.outline(n) - self.centre) / self.radius
+        squared = np.square(self._standardised(mesh)).sum(axis=-1)
         heights = np.exp(-squared / 2) / (2 * np.pi * self.lower.diagonal().prod())
-        return grid[..., 0], grid[..., 1], heights
+        return mesh[..., 0], mesh[..., 1], heights
 
 
 def find_region(

@@ -35,6 +35,11 @@ class ParameterView:
     unequal: float
     left_out: tuple[int, ...]
 
+    @property
+    def coefficients(self) -> tuple[object, ...]:
+        """What settles the meaning of the two axes."""
+        return self.terms, self.power, self.center
+
 
 @dataclass(frozen=True, eq=False)
 class Refitted:

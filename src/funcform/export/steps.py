@@ -161,7 +161,7 @@ class SetKind:
         require_choice("kind", self.kind, ("factor", "numeric"))
         column = get_column(frame, self.column)
         if self.kind == "factor":
-            return _replaced(frame, self.column, fct_relevel(column))
+            return _replaced(frame, self.column, column.astype("category"))
         try:
             return _replaced(frame, self.column, column.astype(float))
         except (TypeError, ValueError) as error:
@@ -171,10 +171,8 @@ class SetKind:
 
     def code(self) -> str:
         column = _column(self.column)
-        changed = (
-            f"ff.fct_relevel({column})" if self.kind == "factor" else f"{column}.astype(float)"
-        )
-        return f"{column} = {changed}"
+        dtype = '"category"' if self.kind == "factor" else "float"
+        return f"{column} = {column}.astype({dtype})"
 
     def __str__(self) -> str:
         return f"Treat {self.column} as {'a factor' if self.kind == 'factor' else 'numbers'}"

@@ -92,7 +92,9 @@ def describe_effects(fit: "Fit", covariance: Covariance, level: float) -> pd.Dat
         digits = display.digits_apart(low, high, least=least)
         sentence = response.sentence(comparison, value, digits)
         if np.isfinite([value, low, high]).all() and low < high:
-            interval = f"{response.signed(low, digits)} to {response.signed(high, digits)}"
+            # After "less" or "below", the interval too counts downwards.
+            ends = (-high, -low) if value < 0 else (low, high)
+            interval = " to ".join(response.signed(end, digits) for end in ends)
             sentence += f" ({display.percent(level)} interval {interval})"
         if stated:
             places = (f"{name} is {show_value(fit, name, v)}" for name, v in stated.items())

@@ -65,7 +65,7 @@ def _ticks(axis: Axis, most: int) -> tuple[Floats, list[str]]:
     # Stay clear of the margins, where a negative power's scale runs off to infinity.
     inset = _MARGIN / (1 + 2 * _MARGIN)
     low, high = measure.power.from_axis(np.array([axis.at(inset), axis.at(1 - inset)]))
-    high = high if np.isfinite(high) else 1000 * low
+    high = high if np.isfinite(high) else 50 * low
     if measure.power == IDENTITY or 0 < high < 2.5 * low:
         locator = MaxNLocator(most - 1, steps=[1, 2, 2.5, 5, 10])
         candidates = np.asarray(locator.tick_values(low, high))
@@ -74,6 +74,8 @@ def _ticks(axis: Axis, most: int) -> tuple[Floats, list[str]]:
         bottom = np.floor(np.log10(low)) if low > 0 else top - 4
         decades = 10.0 ** np.arange(top, bottom - 1, -1)
         candidates = np.append(0.0, np.outer(np.outer(_LEADING_DIGITS, decades), [1, -1]))
+    if not measure.power.increasing:
+        candidates = candidates[candidates <= 1.1 * high]
     shares, gap = axis.shares(measure.power.to_axis(candidates)), 0.9 / most
     taken: list[int] = []
     for index in np.flatnonzero((shares >= 0) & (shares <= 1)).tolist():

@@ -34,7 +34,7 @@ def plot_effect(
     errors = f"The band is the {percent(level)} confidence band ({covariance.label})."
     scene = Scene(
         Axis.around(section.x, section.cloud.x_range),
-        Axis.around(section.y, finite_range(np.array(section.cloud.y_range), heights)),
+        Axis.around(section.y, finite_range(np.array(section.cloud.y_range), lower, upper)),
         section.cloud,
         areas=tuple(band_areas(section.grid, lower, upper, palette.VERMILION)),
         paths=(Path(section.grid, heights, palette.VERMILION),),

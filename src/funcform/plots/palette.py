@@ -42,8 +42,8 @@ def density_shades(counts: Ints) -> NDArray[np.uint8]:
     """Each cell's place in `density_colors`, on a log scale, with the top row first."""
     darkest = np.log(max(counts.max(), 8))
     with np.errstate(divide="ignore"):
-        shades = 1 + np.log(counts[::-1], dtype=np.float32) * np.float32(254 / darkest)
-    shades = np.maximum(shades, 0).astype(np.uint8)
+        depth = 1 + np.log(counts[::-1], dtype=np.float32) * np.float32(254 / darkest)
+    shades = np.maximum(depth, 0).astype(np.uint8)
     # A cell with hardly a neighbour is drawn darker and twice as wide, so that it is not missed.
     company = ndimage.uniform_filter((shades > 0).astype(np.float32), 7, mode="constant") * 49
     up, across = np.nonzero((shades > 0) & (company < 2.5))

@@ -25,10 +25,10 @@ from funcform.plots.scene import (
     Dots,
     Path,
     Scene,
+    Text,
     band_areas,
     keys_of,
     left_out_dots,
-    name_points,
 )
 
 _HALF = (4.9, 4.6)
@@ -173,13 +173,15 @@ def lines_scene(
     frame = section.band(covariance, 0.99)
     x = Axis.around(section.x, finite_range(grid, left_out[0]))
     y = Axis.around(section.y, finite_range(np.array(section.cloud.y_range), frame, left_out[1]))
-    dots, named = [left_out_dots(*left_out)], []
+    dots, texts = [left_out_dots(*left_out)], []
     if section.intercept_at is not None:
         at, height = section.intercept_at, section.sign * region.coef[0]
         dots.append(Dots(np.array([at]), np.array([height]), palette.BLUE, 3.0, 1.0))
         paths.append(Path(np.array([at, at]), np.array([y.low, y.high]), palette.INK, "thin"))
-        room = y.at(0.96 if y.shares(height) < 0.5 else 0.04)
-        named.append((at, room, f"intercept {number(region.coef[0], 3)}".replace(" -", " −")))
+        label = f"intercept {number(region.coef[0], 3)}".replace(" -", " −")
+        is_left, room = x.shares(np.array(at)) < 0.7, y.at(0.96 if y.shares(height) < 0.5 else 0.04)
+        beside = at + (0.012 if is_left else -0.012) * (x.high - x.low)
+        texts.append(Text(beside, room, label, "left" if is_left else "right"))
     return Scene(
         x,
         y,
@@ -187,7 +189,7 @@ def lines_scene(
         areas=tuple(band_areas(grid, lower, upper, palette.BLUE)),
         paths=tuple(paths),
         dots=tuple(dots),
-        texts=name_points(x, y, tuple(named)),
+        texts=tuple(texts),
         legend=keys_of(*paths),
         title=f"Curves from the {percent(region.level)} ellipse",
         notes=tuple(notes),

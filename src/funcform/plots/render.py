@@ -179,10 +179,8 @@ def _layers(scene: Scene, scales: Sequence[_PowerScale]) -> list[Any]:
     if scene.texts:
         rows = table([Path(*np.array([(text.x, text.y) for text in scene.texts]).T)])
         rows["at_label"] = [plain(text.text) for text in scene.texts]
-        colors = [text.color for text in scene.texts]
-        layers.append(
-            p9.geom_text(p9.aes(**at, label="at_label"), rows, size=8, color=colors, **own)
-        )
+        align = scene.texts[0].align
+        layers.append(p9.geom_text(p9.aes(**at, label="at_label"), rows, size=8, ha=align, **own))
     if scene.legend:
         legend: dict[str, Any] = {
             "name": plain(shorten(scene.legend_title or " ", 24)),

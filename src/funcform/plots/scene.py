@@ -56,7 +56,8 @@ class Text:
     x: float
     y: float
     text: str
-    color: str = INK
+    align: Literal["left", "center", "right"] = "center"
+    """The same for all of a scene's texts."""
 
 
 @dataclass(frozen=True)

@@ -42,12 +42,12 @@ def plot_density_3d(
     vcov: Any = None,
     cluster: str | None = None,
 ) -> Figure:
-    """The estimates' normal density over three standard errors, turned by `turn` degrees."""
+    """The estimates' normal density, turned by `turn` degrees."""
     region = find_region(fit, terms, level, fit.warned_covariance(vcov, cluster))
     figure = _ShownFigure(figsize=(6.4, 4.8))
     axes: Any = figure.add_axes((0, 0.04, 0.96, 0.96), projection="3d", computed_zorder=False)
     axes.plot(*region.outline(120).T, 0, color=palette.VERMILION, label=f"{percent(level)} region")
-    surface = region.density_surface(reach=max(_REACH, region.radius))
+    surface = region.density_surface(reach=max(_REACH, region.radius) + 0.5)
     axes.plot_surface(
         *surface, cmap="GnBu", edgecolor=palette.POINTS, linewidth=0.15, alpha=0.9, zorder=1
     )

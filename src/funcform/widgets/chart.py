@@ -25,6 +25,7 @@ from funcform.plots.scene import Area, Dots, Path, Scene
 _MARGINS = {"top": 28, "bottom": 42, "left": 68, "right": 16}
 _DOT_AREA, _LARGEST_DOT = 30, 16
 _POINTER_REACH = 7
+_ANCHORS = {"left": "start", "center": "middle", "right": "end"}
 
 
 class _LabelledAxis(bqplot.Axis):
@@ -60,7 +61,7 @@ class Chart(bqplot.Figure):
             for crossed, marker in ((False, "circle"), (True, "cross"))
         }
         self._texts = bqplot.Label(
-            scales=self._unit, align="middle", default_size=12, font_weight="normal"
+            scales=self._unit, colors=[palette.INK], default_size=12, font_weight="normal"
         )
         thin, *bold = self._lines.values()
         super().__init__(
@@ -92,8 +93,9 @@ class Chart(bqplot.Figure):
             self._draw_dots(mark, [d for d in scene.all_dots if d.crossed == crossed and len(d.x)])
         self._draw_density(scene, before)
         x, y = self._to_unit(*np.array([(t.x, t.y) for t in scene.texts]).reshape(-1, 2).T)
+        anchor = _ANCHORS[scene.texts[0].align if scene.texts else "center"]
         words = np.array([text.text for text in scene.texts], dtype=str)
-        _update(self._texts, x=x, y=y, text=words, colors=[palette.INK])
+        _update(self._texts, x=x, y=y, text=words, align=anchor)
         for mark, axis, most in zip(
             self.axes, (scene.x, scene.y), (self._most_ticks, 8), strict=True
         ):

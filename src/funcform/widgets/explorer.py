@@ -32,6 +32,8 @@ def state(default: Any = None) -> Any:
 class Explorer(ipywidgets.VBox):
     """Controls write to the state; `_draw` brings the controls and charts in line with it."""
 
+    _hint = "Hover over a point to identify its row, and click to leave it out."
+
     def __init__(self) -> None:
         super().__init__()
         self._quiet = True
@@ -99,6 +101,7 @@ class Explorer(ipywidgets.VBox):
         self.children = (self._stylesheet, *children)
         with self._closing_on_error():
             self.set(**opening)
+            self._say("")
             self._show_state()
             self._draw()
         self._quiet = False
@@ -139,14 +142,16 @@ class Explorer(ipywidgets.VBox):
 
     def _say(self, message: str) -> None:
         self.message = message
-        self._status.value = controls.lines([message], "error")
+        self._status.value = controls.lines([message], "error") or controls.lines([self._hint])
 
     def show_progress(self, done: float) -> None:
         """A callback for long computations: a bar, once they have taken a noticeable time."""
         self._busy_since = None if done >= 1 else self._busy_since or time.monotonic()
         is_slow = self._busy_since is not None and time.monotonic() - self._busy_since > 0.3
-        if not self.message:
-            self._status.value = f'<progress value="{done:.2f}"></progress>' if is_slow else ""
+        if is_slow:
+            self._status.value = f'<progress value="{done:.2f}"></progress>'
+        else:
+            self._say(self.message)
 
     def _show_state(self) -> None:
         for name, control in self._bound.items():
@@ -176,7 +181,7 @@ class Explorer(ipywidgets.VBox):
         if self.message:
             return
         if row is None:
-            self._status.value = ""
+            self._say("")
             return
         names = list(dict.fromkeys([*first, *table.columns]))[:_MOST_COLUMNS_IN_HOVER]
         values = (table.iat[row, table.columns.tolist().index(name)] for name in names)

@@ -97,7 +97,9 @@ class MergingExplorer(RelationshipExplorer):
 
     def _use(self, space: Workspace) -> None:
         super()._use(space)
-        self._path = lru_cache(4)(lambda view: merge_path(space.fit(view), view.grouping))
+        self._path = lru_cache(4)(
+            lambda view: merge_path(space.fit(view), view.grouping, self.show_progress)
+        )
 
     def _level_names(self, column: str, merges: Merges) -> list[str]:
         return [
@@ -126,6 +128,10 @@ class MergingExplorer(RelationshipExplorer):
         merges = as_merges(chosen["merges"].get(by or chosen["x"], {}))
         view = super()._unadjusted_view(chosen)
         return replace(view, by=by, merges=merges, points=by is None or bool(chosen["points"]))
+
+    @property
+    def _hint(self) -> str:  # type: ignore[override]
+        return super()._hint if self.points or self.by is None else ""
 
     def _show_state(self) -> None:
         super()._show_state()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import fields
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 import ipywidgets
@@ -16,7 +16,6 @@ from funcform.data.tables import get_column
 from funcform.errors import FuncformError, require_choice, require_level
 from funcform.export.code import parameter_script
 from funcform.model.covariance import KINDS
-from funcform.model.display import number
 from funcform.model.fit import Fit
 from funcform.model.transforms import as_power
 from funcform.plots import palette
@@ -26,10 +25,9 @@ from funcform.plots.surface import surface_scene
 from funcform.widgets import controls
 from funcform.widgets.chart import Chart, legend_html
 from funcform.widgets.explorer import Explorer, checked_rows, click_hint, state, toggled
+from funcform.widgets.parameter_controls import ParameterControls
 
 _CENTER_STEPS = 40
-# ipywidgets takes None to mean that nothing is selected, so empty text stands for it.
-_NONE = ("none", "")
 
 
 class ParameterExplorer(Explorer):
@@ -67,6 +65,7 @@ class ParameterExplorer(Explorer):
         super().__init__()
         self._drawn: ParameterView | None = None
         self._drawn_point = None
+        self._controls = ParameterControls(self, fit)
         self._data_chart, self._region_chart = (Chart(320, most_ticks=6) for _ in range(2))
         self._surface_chart = Chart(185, axes=False)
         self._dragged_line = self._data_chart.add_line()
@@ -78,7 +77,7 @@ class ParameterExplorer(Explorer):
         turn = ipywidgets.IntSlider(description="Turn", min=-180, max=180, step=5)
         surface = ipywidgets.VBox([self._surface_chart, controls.row(self._bind(turn, "turn"))])
         self._open(
-            *self._control_rows(fit),
+            self._controls,
             ipywidgets.HBox([controls.styled(ipywidgets.VBox(pair), "column") for pair in charts]),
             self._status,
             ipywidgets.HBox([self._panel, controls.styled(surface, "surface")]),
@@ -114,38 +113,6 @@ class ParameterExplorer(Explorer):
         self._space = ParameterSpace(fit, self.show_progress)
         self._scenes = lru_cache(16)(self._compute_scenes)
         self._centers = lru_cache(4)(self._compute_centers)
-
-    def _control_rows(self, fit: Fit) -> list[Any]:
-        names = [fit.design.names[place] for place in fit.solution.kept]
-        self._axes = [
-            ipywidgets.Dropdown(description=side, options=names) for side in ("Across", "Up")
-        ]
-        for side, dropdown in enumerate(self._axes):
-            self.on_change(dropdown, partial(self._choose_term, side))
-        self._level = ipywidgets.FloatSlider(description="Level", min=0.5, max=0.99, step=0.01)
-        self._power = self.on_change(controls.power_slider("Power"), lambda p: self.set(power=p))
-        self._center = ipywidgets.SelectionSlider(description="Centre", options=[_NONE])
-        clusters = [_NONE, *((name, name) for name in fit.table.columns.unique())]
-        self._cluster = ipywidgets.Dropdown(description="Cluster by", options=clusters)
-        unequal = ipywidgets.FloatSlider(description="Unequal variance", max=2.0, step=0.1)
-        return [
-            controls.row(
-                self.on_change(self._level, lambda level: self.set(level=round(level, 2))),
-                self._power,
-                self.on_change(
-                    self._center, lambda center: self.set(center=None if center == "" else center)
-                ),
-            ),
-            controls.row(
-                *(controls.styled(dropdown, "grow") for dropdown in self._axes),
-                self._bind(ipywidgets.Dropdown(description="Errors", options=KINDS), "vcov"),
-                self.on_change(self._cluster, lambda name: self.set(cluster=name or None)),
-            ),
-            controls.row(
-                self._bind(ipywidgets.Dropdown(description="Overlay", options=OVERLAYS), "overlay"),
-                self._bind(unequal, "unequal"),
-            ),
-        ]
 
     @traitlets.validate(
         "terms", "level", "point", "power", "center", "vcov", "cluster", "overlay", "left_out"
@@ -187,11 +154,6 @@ class ParameterExplorer(Explorer):
             with self._quietly():
                 self.power, self.center = predictor and predictor.power.exponent, None
 
-    def _choose_term(self, side: int, name: str) -> None:
-        terms = list(self.terms)
-        terms[side] = name
-        self.terms = self.terms[::-1] if terms[0] == terms[1] else terms
-
     def _view(self, **changes: Any) -> ParameterView:
         chosen = self.state | changes
         chosen["power"] = None if chosen["power"] is None else as_power(chosen["power"])
@@ -225,27 +187,14 @@ class ParameterExplorer(Explorer):
 
     def _show_state(self) -> None:
         super()._show_state()
-        self._axes[0].value, self._axes[1].value = self.terms
-        self._level.value = self.level
-        self._power.value = 1.0 if self.power is None else self.power
-        self._power.disabled = self.power is None
-        centers = sorted({*self._centers(self.terms, self.power), self.center} - {None})
-        options = [_NONE, *((number(each).replace(",", ""), each) for each in centers)]
-        controls.offer(self._center, options, "" if self.center is None else self.center)
-        self._cluster.value = self.cluster or ""
-        self._center.disabled = not centers
-        self._bound["unequal"].disabled = self.overlay != "new samples"
+        self._controls.show(self._centers(self.terms, self.power))
 
     def _draw(self) -> None:
         view = self._view()
         region, lines, space, about_cloud = self._scenes(view)
         found, before, self._drawn = self._space.refitted(view), self._drawn, view
         # A point's coordinates mean nothing once the coefficients have changed their meaning.
-        moved_on = before and (before.terms, before.power, before.center) != (
-            view.terms,
-            view.power,
-            view.center,
-        )
+        moved_on = before and before.coefficients != view.coefficients
         if self.point is None or (moved_on and self.point == self._drawn_point):
             self.point = region.example_point()
         self._drawn_point, point = self.point, np.array(self.point)
@@ -280,16 +229,14 @@ class ParameterExplorer(Explorer):
         if self._drawn is None:
             return None
         found = self._space.refitted(self._drawn)
-        x, y = found.section.points
-        return (
-            (np.append(x, found.left_out[0]), np.append(y, found.left_out[1]))
-            if self.left_out
-            else (x, y)
-        )
+        (x, y), (out_x, out_y) = found.section.points, found.left_out
+        return (np.append(x, out_x), np.append(y, out_y)) if len(out_x) else (x, y)
 
     def _row(self, point: int) -> int:
-        rows = self._space.refitted(self._drawn).rows  # type: ignore[arg-type]
-        return int(rows[point]) if point < len(rows) else self.left_out[point - len(rows)]
+        """The position in the table of one of `_points`."""
+        assert self._drawn is not None
+        rows = self._space.refitted(self._drawn).rows
+        return int(rows[point]) if point < len(rows) else self._drawn.left_out[point - len(rows)]
 
     def _describe_row(self, point: int | None) -> None:
         row, fit = None if point is None else self._row(point), self._space.fit

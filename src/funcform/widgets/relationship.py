@@ -94,7 +94,7 @@ class RelationshipExplorer(Explorer):
         view = replace(self._view(), x_power=IDENTITY, y_power=IDENTITY)
         fit = self._space.fit(view)
         others = [name for name in fit.parsed.predictors if name != view.x]
-        powers = search_powers(fit, fixed=others).powers
+        powers = search_powers(fit, others, self.show_progress).powers
         self.set(x_power=powers.get(view.x, 1), y_power=powers.get(view.y, 1))
 
     def plot(self) -> p9.ggplot:

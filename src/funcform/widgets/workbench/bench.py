@@ -50,6 +50,7 @@ class Workbench(Explorer, Editor):
     """From a table to a model. `tab` is the one showing, and each edit is a method."""
 
     tab = state("Data")
+    _hint = ""
 
     def __init__(self, data: Table, response: str | None, weights: str | None) -> None:
         super().__init__()
@@ -142,3 +143,6 @@ class Workbench(Explorer, Editor):
             return f"{counted(len(self.data), 'row')}; {error}"
         size = f"{counted(fit.n, 'row')}, {counted(fit.solution.rank, 'coefficient')}"
         return " ".join([f"{size}, R² {number(fit.r_squared)}.", *fit.notes])
+
+    def __repr__(self) -> str:
+        return f"Workbench: {self.formula or 'run the cell to choose a table and a response'}"
