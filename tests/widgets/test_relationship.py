@@ -175,3 +175,20 @@ def test_an_explorer_that_cannot_open_raises_and_leaves_nothing_behind(cars):
     with pytest.raises(ff.FuncformError, match="Did you mean 'speed'"):
         ff.ScatterExplorer(cars, "Speed", "dist")
     assert open_widgets() == before
+
+
+def test_merging_works_where_levels_have_no_usable_rows_and_down_to_one():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"x": rng.random(60), "y": rng.random(60), "g": np.arange(60) % 6})
+    data = data.assign(x=data.x.mask(data.g == 0), w=1.0 * (data.g != 1))
+    explorer = ff.LevelExplorer(data, "x", "y", by="g", weights="w")
+    explorer.merge_closest(1)
+    assert [len(members) for members in explorer.merges["g"].values()] == [2]
+    explorer.merge(explorer.levels)
+    assert run_code(explorer, data)["fit"].coef.index.tolist() == ["(Intercept)", "x"]
+
+
+def test_a_mend_keeps_numeric_codes_as_a_factor():
+    x, g = np.linspace(-1, 1, 600), np.arange(600) % 3
+    data = pd.DataFrame({"x": x, "g": g, "y": x**2 + g + 0.01 * np.cos(np.arange(600))})
+    assert "factor(g)" in ff.LevelExplorer(data, "x", "y", by="g").verdicts[0].mend

@@ -165,3 +165,26 @@ def test_closing_frees_every_tab(cars):
             bench.add("g")
     bench.close()
     assert open_widgets() == before
+
+
+def test_a_year_given_for_a_date_is_a_year_or_is_refused():
+    days = pd.date_range("1999-12-01", periods=60)
+    data = pd.DataFrame({"day": days, "x": np.cos(np.arange(60)), "y": np.arange(60.0) ** 1.1})
+    bench = ff.explore(data, "y")
+    bench.filter("day", ">=", 2000)
+    assert len(bench.data) == 29
+    with pytest.raises(ff.FuncformError, match="such as 2024-01-31"):
+        bench.filter("day", ">=", "01/02/2000")
+    bench.add(["x", "day"])
+    with pytest.raises(ff.FuncformError, match="day held dates"):
+        ff.plot_effect(bench.fit, "x", at={"day": 2000})
+    assert (
+        "day = 2000-01-05" in ff.plot_effect(bench.fit, "x", {"day": "2000-01-05"}).labels.caption
+    )
+
+
+def test_a_copy_of_the_response_is_offered_last_with_a_warning(cars):
+    bench = ff.explore(cars.assign(metres=0.3048 * cars.dist), "dist")
+    assert control(bench, "Predictor").options == ("speed", "metres")
+    control(bench, "Predictor").value = "metres"
+    assert "restates the response" in text(bench)

@@ -110,7 +110,8 @@ class Levels:
         offsets = self._judged(self.offsets, "separated")
         if len(offsets) < 2:
             return "Few levels have enough rows for a height of their own"
-        return f"The levels span {describe_gap(self.rows.fit, np.ptp(offsets), named=True)}"
+        levels = "levels" if len(offsets) == len(self.offsets) else f"{len(offsets)} levels judged"
+        return f"The {levels} span {describe_gap(self.rows.fit, np.ptp(offsets), named=True)}"
 
     def _judged(self, values: Floats, name: str) -> Floats:
         return values[self.reasons[name] == ""]

@@ -67,9 +67,8 @@ def gather_rows(fit: Fit, along: str, by: str | None = None) -> CheckRows:
     variable = variable_along(fit, along)
     x = _numbers(fit, variable)
     missing = {along: np.isnan(x)}
-    groups = None
+    groups, held = None, [v for v in fit.design.levels if v.columns == (by,)]
     if by is not None:
-        held = [v for v in fit.design.levels if v.columns == (by,)]
         groups = fit.values(held[0]) if held else as_predictor_factor(fit.column(by))
         missing[by] = groups.codes < 0
 
@@ -95,7 +94,7 @@ def gather_rows(fit: Fit, along: str, by: str | None = None) -> CheckRows:
     return CheckRows(
         fit,
         variable,
-        None if by is None else factor_variable(fit.table, by),
+        None if by is None else next(iter(held), factor_variable(fit.table, by)),
         x,
         y,
         weights,

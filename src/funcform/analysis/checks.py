@@ -111,13 +111,14 @@ class _Judge:
     def matters(self, linear: Verdict) -> Verdict:
         # A U shape has no slope, yet matters.
         large = self.bent if linear.lower > self.thresholds.matters else self.straight
+        subject = f"the curve in {self.along}" if large is self.bent else self.along
         without = self.cells.flat(~self.rows.uses_x)
         effect = measure(without, large, self.noise, self.doubt, self.thresholds.confidence)
         verdict = self._verdict(
             "matters",
             effect,
             "the effect",
-            f"Leaving out {self.along} {self._costs(effect)}",
+            f"Leaving out {subject} {self._costs(effect)}",
             f"In these rows {self.along} is constant, or is fixed by the other terms",
         )
         mend = mends.drop_column(self.fit, self.along) if verdict.status == "fail" else ""

@@ -83,6 +83,8 @@ def compare(
     """
     if isinstance(formulas, pd.DataFrame):
         raise FuncformError("the formulas come first, then the data.")
+    if isinstance(data, Fit):
+        raise FuncformError("the fits go in one list, as in compare([first, second]).")
     models = [formulas] if isinstance(formulas, str | Fit) else list(formulas)
     if not models:
         raise FuncformError("there is nothing to compare. Give a list of formulas or fits.")

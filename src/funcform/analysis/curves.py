@@ -24,6 +24,8 @@ METHODS = ("loess", "gam")
 _FEWEST_ROWS_FOR_A_LINE = 3
 _FEWEST_ROWS_FOR_A_CURVE = 7
 _FEWEST_DISTINCT_FOR_A_CURVE = 5
+_MOST_DISTINCT_JOINED = 12
+"""Between so few values of x a smooth jumps, so it is drawn through them alone."""
 _MOST_OVERSHOOT = 0.5
 """A curve is wild if it leaves the range of y by more than this share of that range."""
 _ENDLESS_SPAN = 1e12
@@ -171,7 +173,10 @@ def _first_tame(
         if math.isnan(smoother.sigma):
             continue
         x = np.linspace(sample.x[0], sample.x[-1], n_points)
-        fit, se, is_lowered = smoother.estimate(x)
+        is_coarse = sample.n_distinct <= _MOST_DISTINCT_JOINED
+        fit, se, is_lowered = (
+            _across_gaps(smoother, sample.x, x) if is_coarse else smoother.estimate(x)
+        )
         if not is_lowered and (fit.min() < low or fit.max() > high):
             fit, se, is_lowered = _across_gaps(smoother, sample.x, x)
             note = note or "straight across gaps"

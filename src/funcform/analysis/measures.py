@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from funcform.data.aliases import Floats, Ints
+from funcform.data.aliases import Bools, Floats, Ints
 from funcform.data.columns import level_name
 from funcform.model.transforms import IDENTITY, Power
 
@@ -32,22 +32,24 @@ class ShownLevels:
     notes: tuple[str, ...]
 
 
-def commonest_levels(factor: pd.Categorical, name: str) -> ShownLevels:
-    """Keep the commonest levels, in their own order, and say so if any is dropped."""
-    n_levels = len(factor.categories)
-    kept, codes, notes = np.arange(n_levels), factor.codes, []
-    if n_levels > MOST_LEVELS_SHOWN:
-        counts = np.bincount(factor.codes + 1, minlength=n_levels + 1)[1:]
-        kept = np.sort(np.argsort(-counts, kind="stable")[:MOST_LEVELS_SHOWN])
-        places = np.full(n_levels + 1, -1, dtype=np.int8)
-        places[kept] = np.arange(len(kept))
-        codes = places[factor.codes]
+def commonest_levels(
+    factor: pd.Categorical, name: str, counted: Bools | None = None
+) -> ShownLevels:
+    """Keep the levels with most `counted` rows, in their own order, and say if any is dropped."""
+    n_levels, notes = len(factor.categories), []
+    codes = factor.codes if counted is None or counted.all() else factor.codes[counted]
+    counts = np.bincount(codes + 1, minlength=n_levels + 1)[1:]
+    n_present = np.count_nonzero(counts)
+    kept = np.sort(np.argsort(-counts, kind="stable")[: min(n_present, MOST_LEVELS_SHOWN)])
+    if n_present > len(kept):
         notes.append(
-            f"Showing the {len(kept)} commonest of {n_levels:,} levels of {name}; the others "
+            f"Showing the {len(kept)} commonest of {n_present:,} levels of {name}; the others "
             f"have {counts.sum() - counts[kept].sum():,} rows."
         )
+    places = np.full(n_levels + 1, -1, dtype=np.int8)
+    places[kept] = np.arange(len(kept))
     names = tuple(level_name(level) for level in factor.categories[kept].tolist())
-    return ShownLevels(names, codes, tuple(notes))
+    return ShownLevels(names, places[factor.codes], tuple(notes))
 
 
 def spread_out(codes: Ints) -> Floats:

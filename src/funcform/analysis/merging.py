@@ -192,6 +192,7 @@ def _with_factor(fit: Fit, column: str) -> tuple[Fit, Expression]:
                 f"{term_text(term)}. Give it the fit of {fit.parsed.without(column)}."
             )
     if uses:
-        return fit, uses[0][0]
+        # A level whose rows all have weight 0 is in the design, and a refit is rid of it.
+        return fit.refit(fit.parsed) if fit.frame.complete.sum() > fit.n else fit, uses[0][0]
     variable = Column(column) if is_factor else Call("factor", (Column(column),))
     return fit.refit(fit.parsed.with_terms([*fit.parsed.terms, (variable,)])), variable

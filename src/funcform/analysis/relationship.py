@@ -25,8 +25,7 @@ class Group:
     name: str
     share: float
     curve: Curve
-    x: Floats
-    y: Floats
+    points: Cloud | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,9 +86,7 @@ class PlacedRows:
         x, y = space.points(view)
         shown, notes = _shown_rows(space, view, x, y)
         self._n_rows = np.count_nonzero(shown)
-        self._levels = levels = (
-            space.shown_levels(view.grouping, view.merges) if view.by or x_is_factor else None
-        )
+        self._levels = levels = space.shown_levels(view) if view.by or x_is_factor else None
         if levels:
             shown &= levels.codes >= 0
             notes += levels.notes
@@ -104,7 +101,7 @@ class PlacedRows:
             means = level_means(levels.codes[rows], len(levels.names), self._y, weights)
             self._curves = lambda method, span: means
         else:
-            sorted_rows = space.sorted_rows(view.x, view.by, view.merges)
+            sorted_rows = space.sorted_rows(view)
             masked = y if shown.all() else np.where(shown, y, np.nan)
             self._curves = sorted_rows.pool(masked, view.x_power.to_axis).curves
 
@@ -137,12 +134,14 @@ class PlacedRows:
         return replace(found, groups=groups, notes=notes)
 
     def _group(self, code: int, curve: Curve) -> Group:
-        levels = self._levels
-        own: Ints = np.empty(0, dtype=np.intp)
-        if levels and self._unsmoothed.by and (self._dots_by_level or not len(curve.x)):
-            own = _distinct_points(self._x, self._y, levels.codes[self._rows] == code)
-        name = levels.names[code] if levels else ""
-        return Group(name, curve.n_rows / self._n_rows, curve, self._x[own], self._y[own])
+        levels, points = self._levels, None
+        wants_points = self._dots_by_level or not len(curve.x)
+        if levels and self._unsmoothed.by and curve.n_rows and wants_points:
+            own = levels.codes[self._rows] == code
+            points = count_points(self._x[own], self._y[own])
+        return Group(
+            levels.names[code] if levels else "", curve.n_rows / self._n_rows, curve, points
+        )
 
 
 def level_means(codes: Ints, n_levels: int, y: Floats, weights: Floats | None) -> tuple[Curve, ...]:
@@ -159,15 +158,6 @@ def level_means(codes: Ints, n_levels: int, y: Floats, weights: Floats | None) -
         fit, reach = np.full(len(x), mean), error * t_quantile(0.95, count - 1)
         curves.append(Curve(x, fit, fit - reach, fit + reach, count, ""))
     return tuple(curves)
-
-
-def _distinct_points(x: Floats, y: Floats, rows: Bools) -> Ints:
-    """The rows of a group, with those that would be drawn over one another counted once."""
-    positions = np.flatnonzero(rows)
-    if len(positions) <= MOST_DOTS:
-        return positions
-    heights = np.round((y[rows] - y[rows].min()) / (np.ptp(y[rows]) or 1.0) * 200)
-    return positions[np.unique(x[rows] + 1j * heights, return_index=True)[1]]
 
 
 def _shown_rows(space: Workspace, view: View, x: Floats, y: Floats) -> tuple[Bools, list[str]]:

@@ -16,7 +16,7 @@ from funcform.model.covariance import Covariance
 from funcform.model.expression import Expression, is_call
 from funcform.model.fit import Fit
 from funcform.model.inference import t_quantile
-from funcform.model.prediction import code_rows, undetermined_rows
+from funcform.model.prediction import code_rows, undetermined_rows, with_fitted_kinds
 from funcform.model.transforms import IDENTITY, LOG, power_of
 from funcform.model.typical import rows_with, show_value, typical_values
 from funcform.model.variables import evaluate
@@ -100,6 +100,8 @@ def slice_fit(
                 f"{name!r} is not a predictor in {fit.formula}. "
                 + did_you_mean(name, fit.parsed.predictors)
             )
+    given = with_fitted_kinds(fit, pd.DataFrame([at]))
+    at |= {name: float(as_numbers(given[name])[0]) for name in at if name in fit.ranges}
     held = typical_values(fit) | at if len(fit.parsed.predictors) > 1 else {}
     held.pop(column, None)
     notes, intercept_at = list(fit.notes), None

@@ -49,10 +49,10 @@ class Workspace:
         )
         self.kind = lru_cache(None)(self._kind)
         self.factor = lru_cache(32)(self._factor)
-        self.shown_levels = remember(self._shown_levels)
+        self._levels = remember(self._shown_levels)
         self.numbers = remember(self._numbers)
         self.positions = remember(self._positions)
-        self.sorted_rows = remember(self._sorted_rows)
+        self._sorts = remember(self._sorted_rows)
         self._fits = lru_cache(2)(self._fit)
         self._adjustments = lru_cache(2)(self._adjustment)
         self._plausible = lru_cache(256)(self._plausible_terms)
@@ -110,10 +110,18 @@ class Workspace:
         shown = {view.x, view.by}
         return tuple(term for term in terms if shown.isdisjoint(term_columns(term)))
 
+    def shown_levels(self, view: View) -> ShownLevels:
+        """The levels of the view's factor that have the most rows to draw."""
+        needed = (view.y,) if view.by is None else (view.x, view.y)
+        return self._levels(view.grouping, view.merges, needed)
+
+    def sorted_rows(self, view: View) -> SortedRows:
+        return self._sorts(View(view.x, view.y, view.by, merges=view.merges))
+
     def points(self, view: View) -> tuple[Floats, Floats]:
         """Each row's position, NaN where it has none. Rows that are left out keep theirs."""
         if self.kind(view.x) == "factor":
-            x = spread_out(self.shown_levels(view.x, () if view.by else view.merges).codes)
+            x = spread_out(self.shown_levels(view).codes)
         else:
             x = self.positions(view.x, view.x_power)
         if not view.adjust:
@@ -135,8 +143,10 @@ class Workspace:
             return fct_collapse(pd.Series(self.factor(name, ()), name=name), dict(merges)).array
         return as_predictor_factor(get_column(self.table, name))
 
-    def _shown_levels(self, name: str, merges: Merges) -> ShownLevels:
-        return commonest_levels(self.factor(name, merges), name)
+    def _shown_levels(self, name: str, merges: Merges, needed: tuple[str, ...]) -> ShownLevels:
+        factor = self.factor(name, merges)
+        complete = ~np.any([np.isnan(self.numbers(column)) for column in needed], axis=0)
+        return commonest_levels(factor, name, complete)
 
     def _positions(self, name: str, power: Power) -> Floats:
         if power != IDENTITY and self.kind(name) == "date":
@@ -149,11 +159,11 @@ class Workspace:
             )
         return positions
 
-    def _sorted_rows(self, x: str, by: str | None, merges: Merges) -> SortedRows:
-        if by is None:
-            return SortedRows(self.numbers(x), weights=self.weights)
-        levels = self.shown_levels(by, merges)
-        return SortedRows(self.numbers(x), levels.codes, len(levels.names), self.weights)
+    def _sorted_rows(self, view: View) -> SortedRows:
+        if view.by is None:
+            return SortedRows(self.numbers(view.x), weights=self.weights)
+        levels = self.shown_levels(view)
+        return SortedRows(self.numbers(view.x), levels.codes, len(levels.names), self.weights)
 
     def _fit(self, view: View) -> Fit:
         # Blanking the response leaves a row out without copying the table.

@@ -114,7 +114,10 @@ def view_script(space: Workspace, view: View, plain: bool) -> str:
             if (~power.allows(values) & ~np.isnan(values)).any():
                 steps.append(Filter(name, ">=" if power.exponent > 0 else ">", 0))
     weights, setup = weights_code(space.table, space.weights, space.weights_column)
-    model = call("fit = ff.lm", str(space.formula(view)), Name("data"), weights=weights)
+    formula = space.formula(view)
+    if view.merges and len(space.factor(view.grouping, view.merges).categories) == 1:
+        formula = formula.without(view.grouping)
+    model = call("fit = ff.lm", str(formula), Name("data"), weights=weights)
     return write_script(steps, [model, view_plot_call(view, weights), "plot"], plain, setup)
 
 

@@ -52,7 +52,8 @@ def comparison_table(comparison: pd.DataFrame) -> str:
         )
         for row in comparison.itertuples()
     ]
-    return html_table(header, rows) + html_lines(comparison.attrs["notes"])
+    own = [f"{row.formula}: {row.note}" for row in comparison.itertuples() if row.note]
+    return html_table(header, rows) + html_lines([*own, *comparison.attrs["notes"]])
 
 
 def _histogram(counts: tuple[int, ...]) -> str:

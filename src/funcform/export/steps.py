@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -44,6 +45,14 @@ def _replaced(frame: pd.DataFrame, name: str, column: pd.Series) -> pd.DataFrame
     return frame
 
 
+def _moment(name: str, value: Any) -> str:
+    """A date as ISO text. Going by way of text makes 2000 a year, and not nanoseconds."""
+    with suppress(ValueError):
+        if pd.notna(moment := pd.to_datetime(str(value), format="ISO8601")):
+            return moment.isoformat().removesuffix("T00:00:00")
+    raise FuncformError(f"cannot filter {name} by {value!r}. Give a date such as 2024-01-31.")
+
+
 @dataclass(frozen=True)
 class Filter:
     """Keep the rows where a column meets one of `RULES`."""
@@ -73,21 +82,15 @@ class Filter:
         kind = column_kind(column)
         if kind == "factor":
             raise FuncformError(f"{name} is a factor, so it has no range. Filter it by level.")
-        is_moment = kind == "date" and "quantile" not in rule
+        if kind == "date" and "quantile" not in rule:
+            return Filter(name, rule, _moment(name, value))
         try:
-            bound = (
-                pd.Timestamp(value).isoformat().removesuffix("T00:00:00")
-                if is_moment
-                else float(value)
-            )
+            bound = float(value)
         except (TypeError, ValueError):
-            example = "a date such as 2024-01-31" if is_moment else "a number such as 0.99"
-            raise FuncformError(f"cannot filter {name} by {value!r}. Give {example}.") from None
-        if "quantile" in rule and not 0 <= float(bound) <= 1:
+            raise FuncformError(f"cannot filter {name} by {value!r}. Give a number.") from None
+        if "quantile" in rule and not 0 <= bound <= 1:
             raise FuncformError(f"a quantile is between 0 and 1, such as 0.99, not {value!r}.")
-        return Filter(
-            name, rule, int(bound) if isinstance(bound, float) and bound.is_integer() else bound
-        )
+        return Filter(name, rule, int(bound) if bound.is_integer() else bound)
 
     @property
     def _by_text(self) -> bool:

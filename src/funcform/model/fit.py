@@ -17,7 +17,7 @@ from funcform.model.design import plan_design
 from funcform.model.effects import describe_effects
 from funcform.model.equation import Equation, write_equation
 from funcform.model.fitted import FittedModel
-from funcform.model.formula import Formula, parse_formula
+from funcform.model.formula import Formula, parse_formula, require_formula
 from funcform.model.frame import read_variables
 from funcform.model.influence import influence_measures
 from funcform.model.least_squares import solve
@@ -30,6 +30,7 @@ def lm(formula: str, data: Table, weights: Any = None) -> "Fit":
     >>> lm("dist ~ speed", datasets.cars()).coef.round(4).to_dict()
     {'(Intercept)': -17.5791, 'speed': 3.9324}
     """
+    require_formula(formula)
     table = as_frame(data)
     parsed = parse_formula(formula, table.columns)
     name = str(weights) if isinstance(weights, str | int) else None

@@ -68,17 +68,22 @@ class Formula:
         return f"{self.response} ~ {' + '.join(parts) or '1'}"
 
 
+def require_formula(formula: object) -> None:
+    """Refuse anything but text, such as a table given in the formula's place."""
+    if not isinstance(formula, str):
+        raise FuncformError(
+            f"formula must be text such as 'y ~ x', not {type(formula).__name__}. "
+            "The formula comes first, then the data."
+        )
+
+
 def parse_formula(formula: str, columns: Iterable[str] = ()) -> Formula:
     """Read a formula. `columns` are the names that a `.` stands for.
 
     >>> print(parse_formula("log(y) ~ a*b - 1"))
     log(y) ~ 0 + a + b + a:b
     """
-    if not isinstance(formula, str):
-        raise FuncformError(
-            f"formula must be text such as 'y ~ x', not {type(formula).__name__}. "
-            "The formula comes first, then the data."
-        )
+    require_formula(formula)
     return _parse(formula, tuple(columns) if "." in formula or "-" in formula else ())
 
 

@@ -1,5 +1,6 @@
 """Predict from a fit, on the model's scale or in the response's own units."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -56,13 +57,18 @@ def code_rows(fit: "Fit", frame: pd.DataFrame, strict: bool = True) -> NewRows:
     return NewRows(fit.design.matrix(values, len(frame)), missing, outside)
 
 
-def _require_same_kinds(fit: "Fit", frame: pd.DataFrame) -> None:
-    """Refuse a year given for a date, say, which would be read as that many days."""
-    for name in fit.ranges:
+def with_fitted_kinds(fit: "Fit", frame: pd.DataFrame) -> pd.DataFrame:
+    """Read ISO text as dates. Refuse a year given for a date, which would count as days."""
+    frame = frame.copy(deep=False)
+    for name in fit.ranges.keys() & set(frame.columns):
         given, fitted = get_column(frame, name), column_kind(get_column(fit.table, name))
-        if {fitted, column_kind(given)} == {"date", "numeric"} and given.notna().any():
-            wanted = "dates" if fitted == "date" else "numbers"
-            raise FuncformError(f"{name} held {wanted} in the fit. Give {wanted} to predict from.")
+        if fitted == "date" and column_kind(given) == "factor":
+            with suppress(ValueError):
+                frame[name] = given = pd.to_datetime(given, format="ISO8601")
+        if (fitted == "date") != (column_kind(given) == "date") and given.notna().any():
+            wanted = "dates, such as '2024-01-31'" if fitted == "date" else "numbers"
+            raise FuncformError(f"{name} held {wanted} in the fit. Give it the same here.")
+    return frame
 
 
 def _known_levels(
@@ -113,7 +119,7 @@ def predict(
     require_choice("scale", scale, ("model", "original"))
     require_choice("average", average, ("mean", "median"))
     require_level(level)
-    _require_same_kinds(fit, frame)
+    frame = with_fitted_kinds(fit, frame)
     new = code_rows(fit, frame)
     flags = {
         "missing input": new.missing,

@@ -47,6 +47,11 @@ class Axis:
     def at(self, share: float) -> float:
         return self.low + share * (self.high - self.low)
 
+    def is_crowded(self, most: int) -> bool:
+        """Whether its levels' names would run together, with room for `most` ordinary ticks."""
+        levels = self.measure.levels
+        return len(levels) * (max(map(len, levels), default=0) + 1) > 9 * most
+
     def ticks(self, most: int = 8) -> tuple[Floats, list[str]]:
         """Positions and labels."""
         return _ticks(self, most)
@@ -56,10 +61,7 @@ class Axis:
 def _ticks(axis: Axis, most: int) -> tuple[Floats, list[str]]:
     measure = axis.measure
     if measure.levels:
-        room = max(10 * most // len(measure.levels), 4)
-        return np.arange(len(measure.levels), dtype=float), [
-            shorten(n, room) for n in measure.levels
-        ]
+        return np.arange(len(measure.levels), dtype=float), [shorten(n, 16) for n in measure.levels]
     if measure.is_date:
         return _date_ticks(axis, most)
     # Stay clear of the margins, where a negative power's scale runs off to infinity.
@@ -67,7 +69,9 @@ def _ticks(axis: Axis, most: int) -> tuple[Floats, list[str]]:
     low, high = measure.power.from_axis(np.array([axis.at(inset), axis.at(1 - inset)]))
     high = high if np.isfinite(high) else 50 * low
     if measure.power == IDENTITY or 0 < high < 2.5 * low:
-        locator = MaxNLocator(most - 1, steps=[1, 2, 2.5, 5, 10])
+        # Steps of 2.5 would put halves on an axis of whole numbers.
+        steps = [1, 2, 5, 10] if 10 <= high - low < 25 else [1, 2, 2.5, 5, 10]
+        locator = MaxNLocator(most - 1, steps=steps)
         candidates = np.asarray(locator.tick_values(low, high))
     else:
         top = np.ceil(np.log10(max(abs(low), abs(high), 1e-290)))

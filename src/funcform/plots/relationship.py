@@ -17,7 +17,15 @@ from funcform.model.transforms import as_power
 from funcform.plots import palette
 from funcform.plots.axes import Axis, shorten
 from funcform.plots.render import draw
-from funcform.plots.scene import Dots, Key, Path, Scene, band_areas, keys_of, left_out_dots
+from funcform.plots.scene import (
+    Key,
+    Path,
+    Scene,
+    band_areas,
+    cloud_dots,
+    keys_of,
+    left_out_dots,
+)
 
 
 def plot_scatter(
@@ -73,7 +81,7 @@ def plot_view(space: Workspace, view: View, smooth: bool = True, line: bool = Fa
         view.y: view.y_power.from_axis(y) if view.adjust else space.numbers(view.y),
     }
     if view.by is not None:
-        shown = space.shown_levels(view.by, view.merges)
+        shown = space.shown_levels(view)
         rows[view.by] = pd.Categorical.from_codes(shown.codes, shown.names, validate=False)
     return draw(scene, rows=pd.DataFrame(rows, copy=False))
 
@@ -90,7 +98,7 @@ def relationship_scene(found: Relationship, smooth: bool = True, line: bool = Fa
         if smooth:
             areas += band_areas(curve.x, curve.lower, curve.upper, color, key)
             paths.append(Path(curve.x, curve.fit, color, key=key or ("smooth" if line else "")))
-        dots.append(Dots(group.x, group.y, color, key=key))
+        dots += cloud_dots(group.points, color, key)
     if found.by is not None:
         legend = tuple(Key(groups[i].name, _label(groups[i]), colors[i]) for i in found.stacking)
     elif line and found.line is not None:
@@ -124,7 +132,8 @@ def _y_range(found: Relationship) -> Range:
     curves = finite_range(*(group.curve.fit for group in found.groups), np.array([low, high]))
     if found.cloud is not None:
         return curves
-    parts = [(g.curve.lower, g.curve.fit, g.curve.upper, g.y) for g in found.groups]
-    drawn = finite_range(*(each for part in parts for each in part), found.left_out[1])
+    parts = [(g.curve.lower, g.curve.fit, g.curve.upper) for g in found.groups]
+    dotted = [np.array(group.points.y_range) for group in found.groups if group.points]
+    drawn = finite_range(*(each for part in parts for each in part), *dotted, found.left_out[1])
     drawn = max(drawn[0], curves[0]), min(drawn[1], curves[1])
     return drawn if drawn[1] - drawn[0] < 0.6 * (high - low) else curves

@@ -87,9 +87,10 @@ def draw(
     plot = p9.ggplot() if rows is None else p9.ggplot(rows, p9.aes(*rows.columns[:2]))
     width = int(size[0] * _CHARACTERS_AN_INCH)
     caption = "\n".join(textwrap.fill(note, width) for note in scene.notes)
+    most = round(size[0] * 1.2) + 1
     plot += [
         *_layers(scene, scales),
-        _position_scale(p9.scale_x_continuous, scene.x, scales[0], round(size[0] * 1.2) + 1),
+        _position_scale(p9.scale_x_continuous, scene.x, scales[0], most),
         _position_scale(p9.scale_y_continuous, scene.y, scales[1], 8),
         p9.coord_cartesian(xlim, ylim, expand=False),
         p9.labs(
@@ -100,6 +101,8 @@ def draw(
         ),
         house_theme(size, "right" if scene.legend_title else "bottom"),
     ]
+    if scene.x.is_crowded(most):
+        plot += p9.theme(axis_text_x=p9.element_text(rotation=35, ha="right"))
     return plot
 
 

@@ -88,12 +88,17 @@ class Scene:
 
     @property
     def all_dots(self) -> tuple[Dots, ...]:
-        """The dots, after those of a sparse cloud, which grow where rows coincide."""
-        if self.cloud is None or self.cloud.dots is None:
-            return self.dots
-        x, y, counts = self.cloud.dots
-        size = counts ** min(1.0, np.log(6) / np.log(counts.max() + 1))
-        return (Dots(x, y, size=size * (1.0 if len(x) < 300 else 0.6)), *self.dots)
+        """The dots, after those of a sparse cloud."""
+        return (*cloud_dots(self.cloud), *self.dots)
+
+
+def cloud_dots(cloud: Cloud | None, color: str = POINTS, key: str = "") -> list[Dots]:
+    """A sparse cloud as dots, which grow where rows coincide. Nothing for a dense one."""
+    if cloud is None or cloud.dots is None:
+        return []
+    x, y, counts = cloud.dots
+    size = counts ** min(1.0, np.log(6) / np.log(counts.max() + 1))
+    return [Dots(x, y, color, size * (1.0 if len(x) < 300 else 0.6), key=key)]
 
 
 def band_areas(x: Floats, lower: Floats, upper: Floats, color: str, key: str = "") -> list[Area]:

@@ -244,6 +244,9 @@ def _update(widget: ipywidgets.Widget, **traits: Any) -> None:
 
 def _draw_axis(mark: bqplot.Axis, axis: Axis, most: int) -> None:
     positions, labels = axis.ticks(most)
+    if axis.is_crowded(most):
+        # Turned labels would need a deeper margin, and the chart would jump.
+        labels = [shorten(label, max(9 * most // len(labels), 4)) for label in labels]
     # Labels are looked up by JavaScript's text for a float32, which holds 1024ths exactly.
     shares = np.round(axis.shares(positions) * 1024) / 1024 + 0.0
     ticks = dict(zip(map(_as_javascript, shares), labels, strict=True)) or {"0": ""}

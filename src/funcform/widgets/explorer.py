@@ -81,6 +81,9 @@ class Explorer(ipywidgets.VBox):
             super().close()
             close_parts(self)
 
+    def __del__(self) -> None:
+        """An open widget is collected only as Python exits, when closing it can only fail."""
+
     def _draw(self) -> None:
         raise NotImplementedError
 

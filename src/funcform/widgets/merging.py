@@ -77,8 +77,9 @@ class MergingExplorer(RelationshipExplorer):
     def merge_closest(self, n_merges: int) -> None:
         """Go `n_merges` steps along the merge path of the view's model."""
         view = replace(self._view(), merges=()).model_part
-        n_levels = len(self._level_names(view.grouping, ())) - n_merges
-        self._change_merges(self._path(view).groups(n_levels) if n_merges else {})
+        path = self._path(view)
+        # The path lacks any level whose rows are all incomplete.
+        self._change_merges(path.groups(max(len(path.levels) - n_merges, 1)))
 
     def undo(self) -> None:
         """Take back the last merge."""

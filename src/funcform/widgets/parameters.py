@@ -105,7 +105,7 @@ class ParameterExplorer(Explorer):
         return parameter_script(self._space, self._view())
 
     def close(self) -> None:
-        if getattr(self, "comm", None) is not None:
+        if self.comm is not None:
             self._use(self._space.fit)
             super().close()
 

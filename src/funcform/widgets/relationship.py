@@ -106,7 +106,7 @@ class RelationshipExplorer(Explorer):
         return view_script(self._space, self._view(), self._is_plain)
 
     def close(self) -> None:
-        if getattr(self, "comm", None) is not None:
+        if self.comm is not None:
             self._use(self._space.emptied())
             super().close()
 
@@ -213,13 +213,14 @@ class RelationshipExplorer(Explorer):
         notes = list(scene.notes)
         if self.adjust is True and not view.adjust:
             notes.append("No other column is worth adjusting for.")
+        parts.append(controls.lines([" ".join(notes)], "muted"))
         if found is None:
-            notes.append("Checking…")
+            parts.append(controls.lines(["Checking…"], "muted"))
         else:
             offer = " Press Adjust to see it." * found.overturned
             parts.append(controls.lines((notice + offer for notice in found.notices), "notice"))
             parts.append(verdict_lines(found.verdicts))
-        self._panel.value = "".join(parts) + controls.lines(notes, "muted")
+        self._panel.value = "".join(parts)
 
     def _points(self) -> tuple[Floats, Floats] | None:
         return self._space.points(self._shown) if self._shown and self._shown.points else None

@@ -1,11 +1,13 @@
 """The Build tab: step through the candidates, strongest first, and add or drop terms."""
 
+import math
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import ipywidgets
 
 from funcform.analysis.candidates import candidate_variable, candidate_view, with_powers
+from funcform.analysis.profile import restates
 from funcform.analysis.ranking import rank_predictors
 from funcform.analysis.view import View
 from funcform.analysis.workspace import Workspace
@@ -21,6 +23,8 @@ from funcform.widgets.workbench.tab import Tab, matching
 
 if TYPE_CHECKING:
     from funcform.widgets.workbench.bench import Workbench
+
+_MOST_SUSPECTS = 5
 
 
 class BuildTab(Tab):
@@ -96,15 +100,18 @@ class BuildTab(Tab):
         ranking = rank_predictors(fit, straighten=True, progress=self.bench.show_progress)
         ranked = {}
         for row in ranking[ranking["bic_change"].notna()].itertuples():
-            power = (
-                as_power(row.power) if row.power == row.power and row.power is not None else None
-            )
+            power = None if math.isnan(row.power) else as_power(row.power)
             verb = "improves" if row.bic_change < 0 else "worsens"
             ranked[row.predictor] = (
                 candidate_view(fit, row.predictor, power),
                 f"{row.predictor} adds {number(row.r_squared_gain, 3)} to R² and {verb} BIC by "
                 f"{number(abs(row.bic_change), 3)}. {row.note}",
             )
+        # A copy of the response tops any ranking, and is no predictor.
+        for name in list(ranked)[:_MOST_SUSPECTS]:
+            if restates(fit.table, fit.parsed.columns[0], name):
+                warning = f"{name} restates the response, so it explains nothing."
+                ranked[name] = (ranked.pop(name)[0], warning)
         return ranked
 
     def showing(self) -> CandidateExplorer:

@@ -164,7 +164,8 @@ class Editor:
         merges = [
             Collapse.of(column, groups) for column, groups in proposal.merges.items() if groups
         ]
-        self.commit(f"Take the suggestion {proposal.formula}", merges, formula=proposal.parsed)
+        story = " ".join([f"Take the suggestion {proposal.formula}.", *proposal.steps])
+        self.commit(story, merges, formula=proposal.parsed)
         return proposal
 
     def code(self) -> str:
@@ -176,6 +177,8 @@ class Editor:
         return write_report(path, self.fit, self.recipe.story, self.code(), overwrite)
 
     def _read_terms(self, text: str) -> tuple[Term, ...]:
+        if pd.api.types.is_list_like(text):
+            return tuple(term for each in text for term in self._read_terms(each))
         data, text = self.data, str(text)
         text = quote_name(str(get_column(data, text).name)) if text in data else text
         return parse_formula(f"{self.fit.parsed.response} ~ {text}", data.columns).terms
