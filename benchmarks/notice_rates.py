@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 import funcform as ff
-from funcform.analysis.ellipse import find_region
+from funcform.analysis.regions.ellipse import find_region
 
 PREDICTORS = {
     "uniform": lambda rng, n: rng.uniform(1, 10, n),

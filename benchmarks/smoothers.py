@@ -9,7 +9,7 @@ from statsmodels.gam.api import BSplines, GLMGam
 
 import funcform as ff
 from benchmarks.timing import report, seconds
-from funcform.analysis.curves import SortedRows
+from funcform.analysis.smoothing.curves import SortedRows
 
 # The peer's band takes quadratic time and memory.
 MOST_ROWS_FOR_PEER_BAND = 5000

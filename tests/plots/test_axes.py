@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from funcform.analysis.measures import Measure
+from funcform.analysis.views.measures import Measure
 from funcform.model.transforms import LADDER
 from funcform.plots.axes import Axis
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from funcform.analysis.parameter_space import N_DRAWS, ParameterSpace, ParameterView
-from funcform.analysis.view import View
-from funcform.analysis.workspace import Workspace
+from funcform.analysis.views.parameter_space import N_DRAWS, ParameterSpace, ParameterView
+from funcform.analysis.views.view import View
+from funcform.analysis.views.workspace import Workspace
 from funcform.data.aliases import Floats, Table
 from funcform.export.steps import Collapse, Filter, LeaveOut, Step, literal
 from funcform.model.formula import term_text

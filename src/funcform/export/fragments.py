@@ -5,8 +5,8 @@ from html import escape
 
 import pandas as pd
 
-from funcform.analysis.profile import ColumnProfile
-from funcform.analysis.verdicts import Verdict
+from funcform.analysis.checking.verdicts import Verdict
+from funcform.analysis.profiling.profile import ColumnProfile
 from funcform.model.display import html_lines, html_table, number, percent
 from funcform.plots import palette
 

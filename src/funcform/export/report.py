@@ -8,8 +8,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from funcform.analysis.judgement import judge_model
-from funcform.analysis.profile import profile_columns
+from funcform.analysis.profiling.profile import profile_columns
+from funcform.analysis.views.judgement import judge_model
 from funcform.errors import FuncformError, counted
 from funcform.export.fragments import profile_table, verdict_lines
 from funcform.model.display import html_lines

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from funcform.analysis.view import Merges, as_merges
+from funcform.analysis.views.view import Merges, as_merges
 from funcform.data.columns import as_factor, column_kind, level_name
 from funcform.data.factors import fct_collapse, fct_relevel
 from funcform.data.tables import get_column

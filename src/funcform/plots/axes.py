@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib import dates
 from matplotlib.ticker import MaxNLocator
 
-from funcform.analysis.density import Range
-from funcform.analysis.measures import Measure
+from funcform.analysis.views.density import Range
+from funcform.analysis.views.measures import Measure
 from funcform.data.aliases import Floats
 from funcform.model.transforms import IDENTITY, LOG
 

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import plotnine as p9
 
-from funcform.analysis.density import finite_range
-from funcform.analysis.measures import MOST_LEVELS_SHOWN, Measure
-from funcform.analysis.merging import MergePath
+from funcform.analysis.choosing.merging import MergePath
+from funcform.analysis.views.density import finite_range
+from funcform.analysis.views.measures import MOST_LEVELS_SHOWN, Measure
 from funcform.errors import FuncformError
 from funcform.model.display import number, percent
 from funcform.plots import palette

@@ -5,8 +5,8 @@ from typing import Any
 
 import plotnine as p9
 
-from funcform.analysis.diagnostics import Diagnostics, Panel, diagnose
-from funcform.analysis.measures import Measure
+from funcform.analysis.views.diagnostics import Diagnostics, Panel, diagnose
+from funcform.analysis.views.measures import Measure
 from funcform.model.fit import Fit
 from funcform.plots import palette
 from funcform.plots.axes import Axis, shorten

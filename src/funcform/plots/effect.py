@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import plotnine as p9
 
-from funcform.analysis.density import finite_range
-from funcform.analysis.slices import slice_fit
+from funcform.analysis.views.density import finite_range
+from funcform.analysis.views.slices import slice_fit
 from funcform.model.display import percent
 from funcform.model.fit import Fit
 from funcform.plots import palette

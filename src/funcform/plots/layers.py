@@ -8,7 +8,7 @@ import pandas as pd
 import plotnine as p9
 from plotnine.stats.stat import stat
 
-from funcform.analysis.curves import SortedRows
+from funcform.analysis.smoothing.curves import SortedRows
 from funcform.data.columns import as_weights
 from funcform.errors import FuncformWarning, counted
 

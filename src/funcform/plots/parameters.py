@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 import plotnine as p9
 
-from funcform.analysis.density import count_points, finite_range
-from funcform.analysis.ellipse import Region, find_region
-from funcform.analysis.measures import Measure
-from funcform.analysis.slices import Slice, slice_for_terms
+from funcform.analysis.regions.ellipse import Region, find_region
+from funcform.analysis.views.density import count_points, finite_range
+from funcform.analysis.views.measures import Measure
+from funcform.analysis.views.slices import Slice, slice_for_terms
 from funcform.data.aliases import Floats
 from funcform.data.tables import get_column
 from funcform.errors import counted

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import plotnine as p9
 
-from funcform.analysis.density import Range, finite_range
-from funcform.analysis.relationship import Group, Relationship, relate
-from funcform.analysis.view import View
-from funcform.analysis.workspace import Workspace
+from funcform.analysis.views.density import Range, finite_range
+from funcform.analysis.views.relationship import Group, Relationship, relate
+from funcform.analysis.views.view import View
+from funcform.analysis.views.workspace import Workspace
 from funcform.data.aliases import Table
 from funcform.model.display import percent
 from funcform.model.transforms import as_power

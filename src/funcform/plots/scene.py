@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from funcform.analysis.density import Cloud
+from funcform.analysis.views.density import Cloud
 from funcform.data.aliases import Floats
 from funcform.plots.axes import Axis
 from funcform.plots.palette import INK, PINK, POINTS

@@ -10,8 +10,8 @@ from matplotlib import colormaps
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
-from funcform.analysis.ellipse import density_contours, find_region
-from funcform.analysis.measures import Measure
+from funcform.analysis.regions.ellipse import density_contours, find_region
+from funcform.analysis.views.measures import Measure
 from funcform.data.aliases import Floats
 from funcform.model.display import percent
 from funcform.model.fit import Fit

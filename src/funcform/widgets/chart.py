@@ -16,7 +16,7 @@ import numpy as np
 from ipyevents import Event
 from PIL import Image
 
-from funcform.analysis.density import Cloud, Range, nearest_point
+from funcform.analysis.views.density import Cloud, Range, nearest_point
 from funcform.data.aliases import Floats
 from funcform.plots import palette
 from funcform.plots.axes import Axis, shorten

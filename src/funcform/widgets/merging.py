@@ -8,10 +8,10 @@ from typing import Any
 import ipywidgets
 import traitlets
 
-from funcform.analysis.density import MOST_DOTS
-from funcform.analysis.merging import group_name, merge_path
-from funcform.analysis.view import Merges, View, as_merges
-from funcform.analysis.workspace import Workspace
+from funcform.analysis.choosing.merging import group_name, merge_path
+from funcform.analysis.views.density import MOST_DOTS
+from funcform.analysis.views.view import Merges, View, as_merges
+from funcform.analysis.views.workspace import Workspace
 from funcform.data.aliases import Table
 from funcform.data.columns import level_name
 from funcform.data.tables import get_column

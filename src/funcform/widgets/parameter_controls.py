@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import ipywidgets
 
-from funcform.analysis.parameter_space import OVERLAYS
+from funcform.analysis.views.parameter_space import OVERLAYS
 from funcform.model.covariance import KINDS
 from funcform.model.display import number
 from funcform.model.fit import Fit

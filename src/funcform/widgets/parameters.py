@@ -9,8 +9,8 @@ import ipywidgets
 import numpy as np
 import traitlets
 
-from funcform.analysis.ellipse import Region, choose_terms
-from funcform.analysis.parameter_space import OVERLAYS, ParameterSpace, ParameterView
+from funcform.analysis.regions.ellipse import Region, choose_terms
+from funcform.analysis.views.parameter_space import OVERLAYS, ParameterSpace, ParameterView
 from funcform.data.aliases import Floats
 from funcform.data.tables import get_column
 from funcform.errors import FuncformError, require_choice, require_level

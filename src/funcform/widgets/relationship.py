@@ -9,14 +9,14 @@ import ipywidgets
 import plotnine as p9
 import traitlets
 
-from funcform.analysis.curves import METHODS
-from funcform.analysis.judgement import Judgement, judge_view
-from funcform.analysis.loess import require_settings
-from funcform.analysis.powers import search_powers
-from funcform.analysis.relationship import PlacedRows
-from funcform.analysis.verdicts import Verdict
-from funcform.analysis.view import View
-from funcform.analysis.workspace import Workspace
+from funcform.analysis.checking.verdicts import Verdict
+from funcform.analysis.choosing.powers import search_powers
+from funcform.analysis.smoothing.curves import METHODS
+from funcform.analysis.smoothing.loess import require_settings
+from funcform.analysis.views.judgement import Judgement, judge_view
+from funcform.analysis.views.relationship import PlacedRows
+from funcform.analysis.views.view import View
+from funcform.analysis.views.workspace import Workspace
 from funcform.data.aliases import Floats, Table
 from funcform.data.columns import column_kind
 from funcform.data.tables import get_column

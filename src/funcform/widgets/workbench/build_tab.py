@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import ipywidgets
 
-from funcform.analysis.candidates import candidate_variable, candidate_view, with_powers
-from funcform.analysis.profile import restates
-from funcform.analysis.ranking import rank_predictors
-from funcform.analysis.view import View
-from funcform.analysis.workspace import Workspace
+from funcform.analysis.choosing.ranking import rank_predictors
+from funcform.analysis.profiling.profile import restates
+from funcform.analysis.views.candidates import candidate_variable, candidate_view, with_powers
+from funcform.analysis.views.view import View
+from funcform.analysis.views.workspace import Workspace
 from funcform.errors import FuncformError
 from funcform.export.steps import Collapse, LeaveOut
 from funcform.model.display import number

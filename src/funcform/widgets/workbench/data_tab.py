@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import ipywidgets
 
-from funcform.analysis.profile import profile_columns
+from funcform.analysis.profiling.profile import profile_columns
 from funcform.data.columns import MAX_LEVELS, as_factor, column_kind, level_name
 from funcform.errors import FuncformError
 from funcform.export.fragments import profile_table

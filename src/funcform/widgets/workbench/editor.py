@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from funcform.analysis.candidates import likely_response
-from funcform.analysis.comparison import compare
-from funcform.analysis.suggestion import suggest
+from funcform.analysis.choosing.comparison import compare
+from funcform.analysis.choosing.suggestion import suggest
+from funcform.analysis.views.candidates import likely_response
 from funcform.data.aliases import Table
 from funcform.data.columns import level_name
 from funcform.data.tables import get_column

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import ipywidgets
 
-from funcform.analysis.diagnostics import diagnose
+from funcform.analysis.views.diagnostics import diagnose
 from funcform.export.fragments import comparison_table
 from funcform.model.fit import Fit
 from funcform.plots.diagnostics import diagnostic_scenes

@@ -1,0 +1,1 @@
+"""Verdicts on a model's form, and what adjusting for other predictors changes."""

@@ -1,0 +1,58 @@
+"""Show a relationship after allowing for the table's other predictors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from funcform.analysis.checking.overturn import describe_overturn
+from funcform.data.aliases import Floats
+from funcform.model.fit import Fit, fit_formula
+from funcform.model.formula import Term, term_columns
+
+
+@dataclass(frozen=True, eq=False)
+class Adjustment:
+    """A raw view with more terms allowed for."""
+
+    fit: Fit
+    y: Floats
+    """A partial residual for each row of the table, NaN where the fit does not use the row."""
+    overturn: str
+    """A sentence, if adjusting overturns the raw picture."""
+
+
+def adjust(base: Fit, terms: tuple[Term, ...], x: str | None, by: str | None) -> Adjustment:
+    """Add `terms` to the fit of a raw view of `x`, of the levels of `by`, or of both.
+
+    >>> from funcform import datasets, lm
+    >>> from funcform.analysis.checking.plausible import plausible_terms
+    >>> base = lm("log(price) ~ log(carat) + color", datasets.diamonds(clean=True))
+    >>> adjust(base, plausible_terms(base, "carat", "color"), "carat", "color").overturn
+    'Levels that overlap come apart: price is 5.61% higher for D than for G here, but 17.4%...'
+    """
+    formula, fit = base.parsed.with_terms([*base.parsed.terms, *terms]), base
+    if formula != base.parsed:
+        fit = fit_formula(formula, base.table, base.table_weights, None, base.weights_column)
+    y = np.full(len(base.table), np.nan)
+    y[fit.used] = partial_residuals(fit, [name for name in (x, by) if name is not None])
+    # Losing rows to missing values can change the picture too, and that is not the terms' doing.
+    raw = base if base.n == fit.n else fit.refit(base.parsed)
+    return Adjustment(fit, y, describe_overturn(raw, fit, x, by))
+
+
+def partial_residuals(fit: Fit, keep: Sequence[str]) -> Floats:
+    """The response on the fit's rows, less the centred part of each term not wholly in `keep`.
+
+    >>> from funcform import lm
+    >>> fit = lm("y ~ x + z", {"x": [1, 2, 3, 4], "z": [0, 1, 1, 0], "y": [2, 11, 14, 3]})
+    >>> partial_residuals(fit, ["x"]).round(9).tolist()
+    [7.0, 6.0, 9.0, 8.0]
+    """
+    coef = np.zeros(fit.matrix.n_columns)
+    for term in fit.design.terms:
+        if not set(term_columns(term.variables)) <= set(keep):
+            coef[term.span] = fit.solution.coef[term.span]
+    removed = fit.solution.centred.times(coef)
+    removed -= np.average(removed, weights=fit.weights)
+    return np.subtract(fit.y, removed, out=removed)

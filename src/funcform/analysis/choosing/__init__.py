@@ -1,0 +1,1 @@
+"""Rank predictors, search powers, merge levels, compare models and suggest one."""

@@ -1,0 +1,177 @@
+"""What adding a variable would do to a fit, worked out from the fit's residuals."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from funcform.analysis.choosing.projection import (
+    NEGLIGIBLE,
+    Basis,
+    find_basis,
+    share_of_rows,
+    total_squares,
+    weighted,
+)
+from funcform.analysis.choosing.rungs import COST
+from funcform.data.aliases import Bools, Floats
+from funcform.model.fit import Fit
+from funcform.model.transforms import Power
+
+# Past this many coefficients, sums by level beat writing the design out for BLAS.
+_MOST_DENSE = 150
+
+
+@dataclass(frozen=True)
+class Gain:
+    """A fit with and without a candidate, both on the rows that have the candidate."""
+
+    n: int
+    df: int
+    df_residual: int
+    partial_r_squared: float
+    unexplained: float
+    """The share of the response's variation that the fit leaves without the candidate."""
+
+    @property
+    def r_squared_gain(self) -> float:
+        return self.partial_r_squared * self.unexplained
+
+    @property
+    def deviance_change(self) -> float:
+        return self.n * float(np.log(max(1 - self.partial_r_squared, NEGLIGIBLE)))
+
+    @property
+    def bic_change(self) -> float:
+        return self.deviance_change + self.df * float(np.log(self.n))
+
+
+@dataclass(frozen=True)
+class _Baseline:
+    """The fit, as it would be on some of its rows."""
+
+    n: int
+    rank: int
+    rss: float
+    total: float
+    basis: Basis | None = None
+    pull: Floats | None = None
+    """How the fit moves on losing the other rows, in `basis`."""
+
+    def given_fit(self, along: Floats, with_residuals: Floats) -> tuple[Floats, Floats]:
+        """Columns' coordinates and products with the residuals, for the fit on these rows."""
+        if self.basis is None or self.pull is None:
+            return along, with_residuals
+        along = self.basis.coordinates(along)
+        return along, with_residuals - self.pull @ along
+
+    def gain(self, explained: float, df: int) -> Gain:
+        left = self.rss / self.total if self.total else 0.0
+        share = min(explained / self.rss, 1.0) if self.rss else 0.0
+        return Gain(self.n, df, self.n - self.rank - df, share, left)
+
+
+class Gains:
+    """Scores variables that are given on the fit's rows, with missing values allowed."""
+
+    def __init__(self, fit: Fit) -> None:
+        self._fit, self._solution = fit, fit.solution
+        self._pulls = weighted(fit.solution.residuals, fit.weights)
+        total = total_squares(fit.y, fit.weights, fit.parsed.intercept)
+        self._whole = _Baseline(fit.n, fit.solution.rank, fit.solution.rss, total)
+
+    def of_factor(self, factor: pd.Categorical) -> Gain:
+        fit, count = self._fit, len(factor.categories) + 1
+        # Missing values go to a first group, which is then dropped.
+        groups = factor.codes.astype(np.intp) + 1
+        weights = np.ones(fit.n) if fit.weights is None else fit.weights
+        sizes = np.bincount(groups, weights, count)[1:].astype(float)
+        products = self._solution.centred.sums_by(groups, count, weights)[:, 1:]
+        baseline = self._baseline(groups == 0)
+        pulls = np.bincount(groups, self._pulls, count)[1:].astype(float)
+        along, pulls = baseline.given_fit(self._solution.centred_root.T @ products, pulls)
+        basis = find_basis(np.diag(sizes) - along.T @ along, sizes)
+        return baseline.gain(np.square(basis.coordinates(pulls)).sum(), basis.rank)
+
+    def of_numbers(
+        self, columns: Sequence[tuple[Floats, Sequence[Power]]]
+    ) -> list[tuple[Gain, Power]]:
+        """Each column's gain on the best of its powers, where a simpler one wins a tie."""
+        gaps = [np.isnan(values) for values, _ in columns]
+        products, sizes = self._products(columns, gaps)
+        found, start = [], 0
+        for (_, powers), missing in zip(columns, gaps, strict=True):
+            own, baseline = slice(start, start + len(powers)), self._baseline(missing)
+            along, pulls = baseline.given_fit(
+                self._solution.centred_root.T @ products[:-1, own], products[-1, own]
+            )
+            new = sizes[own] - np.square(along).sum(axis=0)
+            gains = [
+                baseline.gain(pull**2 / left, 1)
+                if left > NEGLIGIBLE * size
+                else baseline.gain(0, 0)
+                for pull, left, size in zip(pulls, new, sizes[own], strict=True)
+            ]
+            pairs = zip(gains, powers, strict=True)
+            found.append(min(pairs, key=lambda pair: pair[0].deviance_change + COST[pair[1]]))
+            start = own.stop
+        return found
+
+    def _products(
+        self, columns: Sequence[tuple[Floats, Sequence[Power]]], gaps: Sequence[Bools]
+    ) -> tuple[Floats, Floats]:
+        """The powers' products with the design, then the residuals; and their sums of squares."""
+        fit, design = self._fit, self._solution.centred
+        raised = [
+            (values, power, missing if missing.any() else None, values[missing.argmin()])
+            for (values, powers), missing in zip(columns, gaps, strict=True)
+            for power in powers
+        ]
+        # Measuring from one of its own values keeps the digits of a column such as a timestamp.
+        origins = [p.forward(first) if fit.parsed.intercept else 0.0 for _, p, _, first in raised]
+        products, sizes = np.zeros((design.n_columns + 1, len(raised))), np.zeros(len(raised))
+        for rows in design.chunks(len(raised) + 1):
+            block = np.empty((len(raised), rows.stop - rows.start))
+            for out, (values, power, missing), origin in zip(
+                block, (each[:3] for each in raised), origins, strict=True
+            ):
+                np.subtract(power.forward(values[rows]), origin, out=out)
+                if missing is not None:
+                    np.putmask(out, missing[rows], 0.0)
+            heavy = block if fit.weights is None else block * fit.weights[rows]
+            sizes += np.matmul(heavy[:, None, :], block[:, :, None]).ravel()
+            products[-1] += block @ self._pulls[rows]
+            if design.n_columns <= _MOST_DENSE:
+                products[:-1] += design.dense(rows) @ heavy.T
+            else:
+                part = design.take(np.arange(rows.start, rows.stop))
+                for place, column in enumerate(heavy):
+                    products[:-1, place] += part.transposed_times(column)
+        return products, sizes
+
+    def _baseline(self, missing: Bools) -> _Baseline:
+        if not missing.any():
+            return self._whole
+        fit, present = self._fit, ~missing
+        if 2 * np.count_nonzero(missing) < fit.n:
+            gram, pull = share_of_rows(self._solution, np.flatnonzero(missing))
+            gram, pull = np.eye(len(gram)) - gram, -pull
+        else:
+            gram, pull = share_of_rows(self._solution, np.flatnonzero(present))
+        basis = find_basis(gram, np.ones(len(gram)))
+        pull = basis.coordinates(pull)
+        before = float((self._pulls * present) @ self._solution.residuals)
+        rss = before - float(pull @ pull)
+        y, weights = fit.y[present], None if fit.weights is None else fit.weights[present]
+        total = total_squares(y, weights, fit.parsed.intercept)
+        rss = rss if rss > NEGLIGIBLE * before else 0.0
+        return _Baseline(len(y), basis.rank, rss, total, basis, pull)
+
+
+def gain_between(small: Fit, large: Fit) -> Gain:
+    """The gain from one fit to a larger one of the same rows."""
+    total = total_squares(small.y, small.weights, small.parsed.intercept)
+    baseline = _Baseline(small.n, small.solution.rank, small.solution.rss, total)
+    df = large.solution.rank - small.solution.rank
+    return baseline.gain(max(small.solution.rss - large.solution.rss, 0.0) if df else 0.0, df)

@@ -1,0 +1,198 @@
+"""Merge a factor's levels two at a time, closest first, given a model's other terms."""
+
+from collections.abc import Collection, Hashable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+
+import numpy as np
+import pandas as pd
+
+from funcform.analysis.choosing.merge_steps import closest_merges, level_effects
+from funcform.analysis.choosing.projection import deviance, total_squares
+from funcform.analysis.progress import progress_or_bar
+from funcform.data.aliases import Floats, Ints, Progress
+from funcform.data.columns import column_kind, level_name
+from funcform.data.tables import get_column
+from funcform.errors import FuncformError, counted
+from funcform.model import display
+from funcform.model.expression import Call, Column, Expression
+from funcform.model.fit import Fit
+from funcform.model.formula import term_columns, term_text
+
+_LONGEST_NAME = 40
+_MOST_SHOWN = 12
+
+
+def group_name(members: Iterable[Hashable], taken: Collection[Hashable] = ()) -> str:
+    """A readable name for merged levels, which is none of the `taken` ones.
+
+    >>> group_name("DEFG"), group_name(["Very Good", "Premium"]), group_name("AB", ["AB"])
+    ('DEFG', 'Very Good+Premium', 'A+B')
+    """
+    names, used = [level_name(each) for each in members], {level_name(each) for each in taken}
+    joined = "+".join(names)
+    if len(joined) > _LONGEST_NAME and len(names) > 3:
+        joined = f"{names[0]}+{names[1]}+{len(names) - 2} more"
+    elif all(len(name) == 1 and name.isalpha() for name in names) and "".join(names) not in used:
+        return "".join(names)
+    numbered = (joined if number == 1 else f"{joined} ({number})" for number in count(1))
+    return next(name for name in numbered if name not in used)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MergePath:
+    """Every step from all of a factor's levels down to one."""
+
+    column: str
+    formula: str
+    """The model with every level apart."""
+    levels: tuple[Hashable, ...]
+    table: pd.DataFrame
+    """A row for each number of levels, most first, with the two groups that `merged` to give it."""
+    names: tuple[str, ...]
+    """The levels' names, then that of the group made at each step."""
+    membership: Ints
+    """For each step and level, the place of its group in `names`."""
+    constants: Floats
+    notes: list[str]
+
+    @property
+    def best(self) -> int:
+        """The number of levels with the lowest BIC."""
+        return len(self.levels) - int(np.argmin(self.table["bic"]))
+
+    def groups(self, k: int | None = None) -> dict[str, list[Hashable]]:
+        """The merges that leave `k` levels, or the best number, ready for `fct_collapse`."""
+        most, k = len(self.levels), self.best if k is None else k
+        if not isinstance(k, int | np.integer) or not 1 <= k <= most:
+            raise FuncformError(
+                f"k must be a whole number from 1 to {most}, the levels of {self.column}, "
+                f"not {k!r}."
+            )
+        groups: dict[str, list[Hashable]] = {}
+        for level, group in zip(self.levels, self.membership[most - k].tolist(), strict=True):
+            if group >= most:
+                groups.setdefault(self.names[group], []).append(level)
+        return groups
+
+    @cached_property
+    def estimates(self) -> pd.DataFrame:
+        """Each level's constant at each step: the response, with the other terms at their mean."""
+        most, names = len(self.levels), np.array(self.names, dtype=object)
+        columns = {
+            "n_levels": np.repeat(np.arange(most, 0, -1), most),
+            "level": pd.Categorical.from_codes(np.tile(np.arange(most), most), names[:most]),
+            "group": names[self.membership.ravel()],
+            "estimate": self.constants.ravel(),
+        }
+        return pd.DataFrame(columns)
+
+    def _headline(self) -> str:
+        most = len(self.levels)
+        kept = f"all {most} levels" if self.best == most else f"{self.best} of the {most} levels"
+        return f"In {self.formula}, BIC is lowest with {kept} of {self.column}."
+
+    def _cells(self) -> tuple[tuple[str, ...], list[tuple[str, ...]], list[str]]:
+        near = (self.table["n_levels"] - self.best).abs().nsmallest(_MOST_SHOWN).index
+        rows: list[tuple[str, ...]] = [
+            (row.merged, str(row.n_levels), f"{row.r_squared:.4f}", f"{row.delta_bic:,.1f}")
+            for row in self.table.loc[near.sort_values()].itertuples()
+        ]
+        hidden = len(self.table) - len(rows)
+        more = [f"{counted(hidden, 'more step')} in .table."] if hidden else []
+        return ("merged", "levels", "R²", "BIC above best"), rows, more + self.notes
+
+    def __repr__(self) -> str:
+        header, rows, notes = self._cells()
+        return "\n".join([self._headline(), display.text_table(header, rows), *notes])
+
+    def _repr_html_(self) -> str:
+        (header, rows, notes), lines = self._cells(), display.html_lines
+        table = display.html_table(header, rows)
+        return display.html_block(lines([self._headline()]), table, lines(notes))
+
+
+def merge_path(fit: Fit, column: str, progress: Progress | None = None) -> MergePath:
+    """Merge the closest levels of `column` until one is left; only neighbours, if it is ordered.
+
+    The column need not be in the fit yet.
+
+    >>> from funcform import datasets, lm
+    >>> fit = lm("log(price) ~ log(carat) + clarity", datasets.diamonds(clean=True))
+    >>> merge_path(fit, "cut").groups(4)
+    {'Very Good+Premium': ['Very Good', 'Premium']}
+    """
+    column = str(column)
+    full, variable = _with_factor(fit, column)
+    factor, n = full.values(variable), full.n
+    ordered = bool(factor.ordered) or column_kind(get_column(fit.table, column)) != "factor"
+    levels = factor.categories.tolist()
+    most, names = len(levels), [level_name(level) for level in levels]
+    effects, root = level_effects(full, variable)
+
+    membership, constants = np.empty((most, most), dtype=np.int32), np.empty((most, most))
+    membership[0], constants[0] = np.arange(most), effects
+    merged, costs, taken = [""], [0.0], set(names)
+    steps = closest_merges(effects, root, ordered)
+    with progress_or_bar(progress, "Merging") as report:
+        for step, (first, second, cost, moved) in enumerate(steps, 1):
+            pair = membership[step - 1, [first, second]]
+            inside = (membership[step - 1] == pair[0]) | (membership[step - 1] == pair[1])
+            membership[step] = np.where(inside, len(names), membership[step - 1])
+            constants[step] = moved
+            merged.append(f"{names[pair[0]]} with {names[pair[1]]}")
+            names.append(_unused_name([names[i] for i in np.flatnonzero(inside).tolist()], taken))
+            costs.append(cost)
+            report(step / (most - 1))
+    shares = np.bincount(factor.codes, full.weights, most)
+    constants += np.average(full.y, weights=full.weights) - constants @ shares[:, None] / sum(
+        shares
+    )
+
+    rss, n_coef = full.solution.rss + np.cumsum(costs), full.solution.rank - np.arange(most)
+    misfit = deviance(rss, n, full.weights)
+    bic = misfit + np.log(n) * (n_coef + 1)
+    table = {
+        "n_levels": np.arange(most, 0, -1),
+        "merged": merged,
+        "group": ["", *names[most:]],
+        "r_squared": 1 - rss / total_squares(full.y, full.weights, full.parsed.intercept),
+        "aic": misfit + 2 * (n_coef + 1),
+        "bic": bic,
+        "delta_bic": bic - bic.min(),
+    }
+    notes = fit.notes + [note for note in full.notes if note not in fit.notes]
+    notes += [f"{column} is ordered, so only neighbours merge."] * ordered
+    return MergePath(
+        column, full.formula, tuple(levels), pd.DataFrame(table), tuple(names), membership,
+        constants, notes,
+    )  # fmt: skip
+
+
+def _unused_name(members: list[str], taken: set[str]) -> str:
+    name = group_name(members)
+    name = group_name(members, taken) if name in taken else name
+    taken.add(name)
+    return name
+
+
+def _with_factor(fit: Fit, column: str) -> tuple[Fit, Expression]:
+    """The fit with a constant for each level of the column, and the variable that gives them."""
+    if not isinstance(fit, Fit):
+        raise FuncformError(f"fit must be a model from lm(), not {type(fit).__name__}.")
+    is_factor = column_kind(get_column(fit.table, column)) == "factor"
+    if column in fit.parsed.response.columns:
+        raise FuncformError(f"{column} is the response. Name a factor whose levels to merge.")
+    uses = [term for term in fit.parsed.terms if column in term_columns(term)]
+    for term in uses:
+        if len(term) > 1 or term[0] not in fit.design.levels:
+            raise FuncformError(
+                f"merge_path compares one constant for each level of {column}, but the model has "
+                f"{term_text(term)}. Give it the fit of {fit.parsed.without(column)}."
+            )
+    if uses:
+        # A level whose rows all have weight 0 is in the design, and a refit is rid of it.
+        return fit.refit(fit.parsed) if fit.frame.complete.sum() > fit.n else fit, uses[0][0]
+    variable = Column(column) if is_factor else Call("factor", (Column(column),))
+    return fit.refit(fit.parsed.with_terms([*fit.parsed.terms, (variable,)])), variable

@@ -1,0 +1,1 @@
+"""What each column of a table is like, and which to leave out."""

@@ -1,0 +1,1 @@
+"""Confidence regions, and the resampling and simulation that test them."""

@@ -1,0 +1,1 @@
+"""Loess and gam, and the curves that plots draw with them."""

@@ -1,0 +1,1 @@
+"""What each plot and explorer shows, as numbers."""
