@@ -61,13 +61,18 @@ WATCH = """() => {
         if (changes.some(change => counts(element(change.target)))) window.last = performance.now();
     }).observe(document.body, {subtree: true, childList: true, attributes: true});
 }"""
-SETTLED = """pause => window.last > window.began && performance.now() - window.last > pause
-    && !document.querySelector(".ff-explorer").textContent.includes("Checking…")"""
+SETTLED = """pause => {
+    const quiet = performance.now() - Math.max(window.last, window.began);
+    const isChecking = document.querySelector(".ff-explorer").textContent.includes("Checking…");
+    return !isChecking && quiet > (window.last > window.began ? pause : 5000);
+}"""
 
 SCATTER = 'ff.ScatterExplorer(df, "carat", "price")'
 LEVELS = 'ff.LevelExplorer(df, "carat", "price")'
 PARAMETERS = 'ff.ParameterExplorer(ff.lm("log(price) ~ log(carat)", df))'
 BENCH = 'ff.explore(df, "price"); w.formula = "log(price) ~ log(carat)"'
+# As when a slider is swept through views that no pause has let it compute ahead.
+UNPREPARED = "; w._nearby = tuple; w._idle.cancel()"
 
 
 def press(label, keys):
@@ -111,14 +116,14 @@ CONTROLS = {
         "Predictor": press("Predictor", ">>>>>"),
         "x power": press("x power", "<<<<<"),
         "y power": press("y power", "<<<<<"),
-        "Span": press("Span", "<<<<<"),
+        "Span": press("Span", ">>>>>"),
         "smoother": choose(".ff-row > .widget-dropdown select", "gam", "loess", "gam"),
         "Adjust": click("Adjust", "Adjust", "Adjust"),
     },
     LEVELS: {
         "Predictor": press("Predictor", ">><<>>"),
         "x power": press("x power", ">>>>>"),
-        "Span": press("Span", "<<<<<"),
+        "Span": press("Span", ">>>>>"),
         "Merges": press("Merges", ">>><<<"),
         "Points": click("Points", "Points", "Points"),
     },
@@ -130,6 +135,8 @@ CONTROLS = {
         "Errors": choose(dropdown_named("Errors"), "HC0", "HC1", "HC3"),
         "dragging": drag(),
     },
+    SCATTER + UNPREPARED: {"Predictor, not computed ahead": press("Predictor", ">>>>>")},
+    LEVELS + UNPREPARED: {"Predictor, not computed ahead": press("Predictor", ">>")},
     BENCH: {"Predictor": press("Predictor", ">>>>><")},
 }
 
@@ -142,7 +149,8 @@ def time_steps(page, steps, pause):
         page.wait_for_function(SETTLED, arg=pause, timeout=120_000, polling=100)
         times.append(page.evaluate("window.last - window.began") / 1000)
     page.mouse.up()
-    return median(times)
+    # A step that changes nothing in the page has no time.
+    return median(time for time in times if time > 0)
 
 
 def show(page, source):
@@ -156,7 +164,7 @@ def run(sizes=(50, 53_405, 1_000_000)):
         for n_rows in sizes:
             page = lab.run(SETUP.format(n_rows=n_rows), "")
             page.evaluate(WATCH)
-            pause, target = (1500, 3) if n_rows > 100_000 else (500, 8)
+            pause, target = (1000, 3) if n_rows > 100_000 else (400, 8)
             show(page, "png_slider()")
             peer = time_steps(page, press("Step", ">>>>>>>"), 500)
             show(page, "bare_bqplot()")

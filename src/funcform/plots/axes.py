@@ -12,7 +12,7 @@ from funcform.analysis.views.measures import Measure
 from funcform.data.aliases import Floats
 from funcform.model.transforms import IDENTITY, LOG
 
-_MARGIN = 0.04
+MARGIN = 0.04
 _LEADING_DIGITS = (1, 5, 2, 3, 1.5, 2.5, 4, 6, 8, 7, 9)
 _DATE_FORMATS = ((360, "%Y"), (28, "%b %Y"), (1, "%Y-%m-%d"), (1 / 1441, "%d %b %H:%M"))
 
@@ -30,7 +30,7 @@ class Axis:
         """An axis with a little room on both sides of `span`."""
         if measure.levels:
             return Axis(measure, -0.6, len(measure.levels) - 0.4)
-        margin = _MARGIN * (span[1] - span[0]) or 0.05 * abs(span[0]) or 1.0
+        margin = MARGIN * (span[1] - span[0]) or 0.05 * abs(span[0]) or 1.0
         return Axis(measure, span[0] - margin, span[1] + margin)
 
     @property
@@ -65,7 +65,7 @@ def _ticks(axis: Axis, most: int) -> tuple[Floats, list[str]]:
     if measure.is_date:
         return _date_ticks(axis, most)
     # Stay clear of the margins, where a negative power's scale runs off to infinity.
-    inset = _MARGIN / (1 + 2 * _MARGIN)
+    inset = MARGIN / (1 + 2 * MARGIN)
     low, high = measure.power.from_axis(np.array([axis.at(inset), axis.at(1 - inset)]))
     high = high if np.isfinite(high) else 50 * low
     if measure.power == IDENTITY or 0 < high < 2.5 * low:

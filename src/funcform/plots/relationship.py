@@ -15,7 +15,7 @@ from funcform.data.aliases import Table
 from funcform.model.display import percent
 from funcform.model.transforms import as_power
 from funcform.plots import palette
-from funcform.plots.axes import Axis, shorten
+from funcform.plots.axes import MARGIN, Axis, shorten
 from funcform.plots.render import draw
 from funcform.plots.scene import (
     Key,
@@ -130,6 +130,9 @@ def _y_range(found: Relationship) -> Range:
     """The data's range, unless no points are drawn and the curves would be lost in it."""
     low, high = found.y_range
     curves = finite_range(*(group.curve.fit for group in found.groups), np.array([low, high]))
+    # Curves that overshoot into the margin alone leave the axis still from one view to the next.
+    if np.abs(np.subtract(curves, found.y_range)).max() < MARGIN * (high - low):
+        curves = found.y_range
     if found.cloud is not None:
         return curves
     parts = [(g.curve.lower, g.curve.fit, g.curve.upper) for g in found.groups]
