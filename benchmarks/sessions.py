@@ -40,9 +40,12 @@ def run():
         note(f"After a cell is run 10, 30 and 50 times: {'; '.join(readings)}")
         lab.close(page)
 
-        page = lab.open("01-diamonds.ipynb")
+        page = lab.open("01-diamonds.ipynb", height=10_000)
         run_all(page)
-        page.wait_for_timeout(1500)
+        for handle in slider(page, "Predictor").all() + slider(page, "x power").all():
+            for key in ("ArrowRight", "ArrowRight", "Home"):
+                handle.press(key)
+                page.wait_for_timeout(400)
         peak = evaluate(page, "__import__('resource').getrusage(0).ru_maxrss >> 10")
-        note(f"The diamonds notebook's kernel peaks at {peak} MB (target: under 400)")
+        note(f"The diamonds notebook's kernel, sliders moved, peaks at {peak} MB (target: 400)")
         lab.close(page)

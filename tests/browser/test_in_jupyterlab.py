@@ -68,7 +68,7 @@ def test_power_sliders_straighten_the_drawn_curve_without_moving_the_layout(page
     for name in ("x power", "y power"):
         for _ in range(3):
             slider(explorer, name).press("ArrowLeft")
-    expect(explorer).to_contain_text("log(price) ~ log(carat)")
+    expect(explorer.locator("code")).to_have_text("log(price) ~ log(carat)")
     x, y = np.log(diamonds.carat), np.log(diamonds.price)
     smooth = ff.loess(x, y).predict(np.linspace(x.min(), x.max(), 80))["fit"]
     # Pixels run downwards, and are a linear function of the values.

@@ -30,7 +30,7 @@ def diamonds(clean: bool = False) -> pd.DataFrame:
     >>> len(diamonds(clean=True))
     53405
     """
-    table = pd.read_csv(bundled_folder("data") / "diamonds.csv", engine="pyarrow")
+    table = pd.read_csv(bundled_folder("data") / "diamonds.csv")
     for name, grades in _DIAMOND_GRADES.items():
         table[name] = table[name].astype("category").cat.reorder_categories(grades, ordered=True)
     if not clean:

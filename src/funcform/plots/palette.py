@@ -40,7 +40,7 @@ def level_colors(n_levels: int, ordered: bool) -> list[str]:
 
 def density_shades(counts: Ints) -> NDArray[np.uint8]:
     """Each cell's place in `density_colors`, on a log scale, with the top row first."""
-    darkest = np.log(max(counts.max(), 8))
+    darkest = np.log(max(int(counts.max()), 8))
     with np.errstate(divide="ignore"):
         depth = 1 + np.log(counts[::-1], dtype=np.float32) * np.float32(254 / darkest)
     shades = np.maximum(depth, 0).astype(np.uint8)

@@ -17,7 +17,7 @@ from funcform.model.display import number
 from funcform.plots.render import to_png
 from funcform.widgets import controls
 from funcform.widgets.idle import IdleWork
-from funcform.widgets.lifetime import close_parts, close_when_cell_reruns
+from funcform.widgets.lifetime import close_parts, close_when_cell_reruns, forget
 
 _STYLE = resources.files(__package__).joinpath("style.css").read_text("utf-8")
 _MOST_COLUMNS_IN_HOVER = 8
@@ -80,6 +80,7 @@ class Explorer(ipywidgets.VBox):
             self._idle.cancel()
             super().close()
             close_parts(self)
+            forget(self)
 
     def __del__(self) -> None:
         """An open widget is collected only as Python exits, when closing it can only fail."""

@@ -29,6 +29,13 @@ def close_when_cell_reruns(widget: ipywidgets.Widget) -> None:
     _made_by_cell[cell] = (run, [*made, widget])
 
 
+def forget(holder: object) -> None:
+    """Empty an object's caches. A notebook's output history keeps closed widgets alive."""
+    for value in vars(holder).values():
+        if hasattr(value, "cache_clear"):
+            value.cache_clear()
+
+
 def close_parts(widget: ipywidgets.Widget, sparing: ipywidgets.Widget | None = None) -> None:
     """Close every widget that `widget` refers to, however deeply, but not by way of `sparing`."""
     seen, waiting = {id(widget), id(sparing)}, [widget]
@@ -41,6 +48,7 @@ def close_parts(widget: ipywidgets.Widget, sparing: ipywidgets.Widget | None = N
                 parts.append(part)
     for part in parts:
         part.close()
+        forget(part)
 
 
 def _references(widget: ipywidgets.Widget) -> Iterator[Any]:

@@ -25,6 +25,7 @@ from funcform.plots.surface import surface_scene
 from funcform.widgets import controls
 from funcform.widgets.chart import Chart, legend_html
 from funcform.widgets.explorer import Explorer, checked_rows, click_hint, state, toggled
+from funcform.widgets.lifetime import forget
 from funcform.widgets.parameter_controls import ParameterControls
 
 _CENTER_STEPS = 40
@@ -61,7 +62,9 @@ class ParameterExplorer(Explorer):
     def __init__(self, fit: Fit, terms: Any = None, level: float = 0.95, **opening: Any) -> None:
         if not isinstance(fit, Fit):
             raise FuncformError(f"ParameterExplorer takes a fit from lm, not {type(fit).__name__}.")
-        self._use(fit)
+        self._space = ParameterSpace(fit, self.show_progress)
+        self._scenes = lru_cache(16)(self._compute_scenes)
+        self._centers = lru_cache(4)(self._compute_centers)
         super().__init__()
         self._drawn: ParameterView | None = None
         self._drawn_point = None
@@ -105,14 +108,8 @@ class ParameterExplorer(Explorer):
         return parameter_script(self._space, self._view())
 
     def close(self) -> None:
-        if self.comm is not None:
-            self._use(self._space.fit)
-            super().close()
-
-    def _use(self, fit: Fit) -> None:
-        self._space = ParameterSpace(fit, self.show_progress)
-        self._scenes = lru_cache(16)(self._compute_scenes)
-        self._centers = lru_cache(4)(self._compute_centers)
+        super().close()
+        forget(self._space)
 
     @traitlets.validate(
         "terms", "level", "point", "power", "center", "vcov", "cluster", "overlay", "left_out"

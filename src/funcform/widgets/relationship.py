@@ -1,5 +1,6 @@
 """The live view of one column against another, which three explorers build on."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -30,7 +31,7 @@ from funcform.plots.scene import Scene
 from funcform.widgets import controls
 from funcform.widgets.chart import Chart, legend_html
 from funcform.widgets.explorer import Explorer, checked_rows, click_hint, state, toggled
-from funcform.widgets.lifetime import running_kernel
+from funcform.widgets.lifetime import forget, running_kernel
 
 # On a table with more cells, verdicts wait for a pause, so that they never hold a slider back.
 _MOST_CELLS_JUDGED_AT_ONCE = 1_500_000
@@ -106,19 +107,19 @@ class RelationshipExplorer(Explorer):
         return view_script(self._space, self._view(), self._is_plain)
 
     def close(self) -> None:
-        if self.comm is not None:
-            self._use(self._space.emptied())
-            super().close()
+        super().close()
+        forget(self._space)
 
     def _use(self, space: Workspace) -> None:
         self._space = space
-        placed = lru_cache(3 if self._is_large else 8)(partial(PlacedRows, space))
+        self._placed = placed = lru_cache(3 if self._is_large else 8)(partial(PlacedRows, space))
 
         def scene(view: View) -> Scene:
             rows = placed(replace(view, method=View.method, span=View.span))
             return relationship_scene(rows.smoothed(view.method, view.span), line=True)
 
         self._scene = lru_cache(_VIEWS_KEPT)(scene)
+        self._judged_lately: deque[View] = deque(maxlen=_VIEWS_KEPT)
         self._judged = lru_cache(_VIEWS_KEPT)(
             partial(judge_view, space, look_further=self._looks_further)
         )
@@ -128,7 +129,9 @@ class RelationshipExplorer(Explorer):
         return self._space.table.size > _MOST_CELLS_JUDGED_AT_ONCE
 
     def _judgement(self, view: View) -> Judgement:
-        return self._judged(view.model_part)
+        found = self._judged(view.model_part)
+        self._judged_lately.append(view.model_part)
+        return found
 
     def _columns(self, *kinds: str) -> list[str]:
         """The table's columns of some kinds, in its own order."""
@@ -188,10 +191,11 @@ class RelationshipExplorer(Explorer):
         self._chart.draw(scene)
         self._legend.value = legend_html(scene)
         self._shown = view
-        tasks = self._preparations()
-        if running_kernel() and self._is_large:
+        tasks = self._preparations()[: 2 if self._is_large else None]
+        is_slow = self._is_large and view.model_part not in tuple(self._judged_lately)
+        if is_slow and running_kernel():
             self._write_panel(view, scene, None)
-            tasks = [partial(self._judge_late, view, scene), *tasks[:2]]
+            tasks.insert(0, partial(self._judge_late, view, scene))
         else:
             self._write_panel(view, scene, self._judgement(view))
         self._idle.start(tasks)

@@ -134,7 +134,9 @@ def _score(fit: Fit, gains: Gains, batch: list[Candidate], straighten: bool) -> 
             else:
                 values, powers = finite_numbers(column), [IDENTITY]
                 if straighten and kind == "numeric":
-                    powers = predictor_rungs(np.fmin.reduce(values), np.fmax.reduce(values), SIMPLE)
+                    powers = predictor_rungs(
+                        float(np.fmin.reduce(values)), float(np.fmax.reduce(values)), SIMPLE
+                    )
                 numeric[place] = values, powers
         except FuncformError as error:
             scored[place] = replace(candidate, note=f"Cannot be fitted: {error}")

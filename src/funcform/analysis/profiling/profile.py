@@ -74,7 +74,8 @@ def unusable_reason(column: pd.Series) -> str:
     if column_kind(column) == "factor":
         return _factor_reason(column)
     numbers = as_numbers(column)
-    low, high = np.fmin.reduce(numbers, initial=np.inf), np.fmax.reduce(numbers, initial=-np.inf)
+    low = float(np.fmin.reduce(numbers, initial=np.inf))
+    high = float(np.fmax.reduce(numbers, initial=-np.inf))
     if low > high:
         return "empty"
     if np.isinf([low, high]).any():

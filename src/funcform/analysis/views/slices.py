@@ -112,7 +112,9 @@ def slice_fit(
             spread_out(shown.codes),
             fit.values(factor),
         )
-        grid = (np.arange(len(shown.names))[:, None] + [-0.4, 0.4, np.nan]).ravel()
+        grid = (
+            np.arange(len(shown.names), dtype=np.float64)[:, None] + [-0.4, 0.4, np.nan]
+        ).ravel()
         levels = values.categories[
             pd.Index(fit.design.level_names(factor)).get_indexer(shown.names)
         ]

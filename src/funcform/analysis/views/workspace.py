@@ -57,10 +57,6 @@ class Workspace:
         self._adjustments = lru_cache(2)(self._adjustment)
         self._plausible = lru_cache(256)(self._plausible_terms)
 
-    def emptied(self) -> "Workspace":
-        """The same table, with nothing remembered."""
-        return Workspace(self.table, self.weights_column or self.weights)
-
     def is_usable(self, name: str) -> bool:
         """False for an identifier, a constant and the like."""
         return not unusable_reason(get_column(self.table, name))

@@ -15,7 +15,7 @@ from funcform.model.display import number
 from funcform.plots.effect import plot_effect
 from funcform.widgets import controls
 from funcform.widgets.explorer import Explorer, state
-from funcform.widgets.lifetime import close_parts
+from funcform.widgets.lifetime import close_parts, forget
 from funcform.widgets.workbench.build_tab import BuildTab
 from funcform.widgets.workbench.code_tab import CodeTab
 from funcform.widgets.workbench.data_tab import DataTab
@@ -84,6 +84,11 @@ class Workbench(Explorer, Editor):
         with self._quietly():
             build.show()
         return build.showing().plot()
+
+    def close(self) -> None:
+        super().close()
+        if self._project is not None:
+            forget(self._project)
 
     def announce(self, sentences: Sequence[str]) -> None:
         """Show some sentences until the next edit."""
