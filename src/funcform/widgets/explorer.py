@@ -77,7 +77,7 @@ class Explorer(ipywidgets.VBox):
         """Free this widget and all its parts. Its state, `plot` and `code` go on working."""
         if self.comm is not None:
             self._quiet = True
-            self._idle.cancel()
+            self._idle.finish()
             super().close()
             close_parts(self)
             forget(self)

@@ -14,9 +14,16 @@ class IdleWork:
 
     def __init__(self) -> None:
         self._cancelled = threading.Event()
+        self._thread: threading.Thread | None = None
 
     def cancel(self) -> None:
         self._cancelled.set()
+
+    def finish(self) -> None:
+        """Cancel, and wait for the task under way, so that nothing is remembered afterwards."""
+        self.cancel()
+        if self._thread is not None and self._thread is not threading.current_thread():
+            self._thread.join()
 
     def start(self, tasks: Iterable[Callable[[], object]]) -> None:
         """Outside a kernel no one is waiting, and nothing is run."""
@@ -34,4 +41,5 @@ class IdleWork:
                 with suppress(Exception):
                     task()
 
-        threading.Thread(target=work, daemon=True).start()
+        self._thread = threading.Thread(target=work, daemon=True)
+        self._thread.start()

@@ -112,7 +112,7 @@ class RelationshipExplorer(Explorer):
 
     def _use(self, space: Workspace) -> None:
         self._space = space
-        self._placed = placed = lru_cache(3 if self._is_large else 8)(partial(PlacedRows, space))
+        self._placed = placed = lru_cache(3)(partial(PlacedRows, space))
 
         def scene(view: View) -> Scene:
             rows = placed(replace(view, method=View.method, span=View.span))

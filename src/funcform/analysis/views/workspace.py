@@ -45,7 +45,7 @@ class Workspace:
         self.weights = as_weights(weights, self.table)
         self.weights_column = str(weights) if isinstance(weights, str | int) else None
         remember: Callable[[Any], Any] = lru_cache(
-            min(max(_CACHED_ROWS // (len(self.table) + 1), 2), 8)
+            min(max(_CACHED_ROWS // (len(self.table) + 1), 2), 4)
         )
         self.kind = lru_cache(None)(self._kind)
         self.factor = lru_cache(32)(self._factor)
