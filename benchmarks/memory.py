@@ -1,4 +1,4 @@
-"""Whether a long session levels off: the kernel's memory and open widgets, in real JupyterLab."""
+"""Whether long use levels off: the kernel's memory and open widgets, in real JupyterLab."""
 
 from benchmarks.timing import note
 from tests.browser.lab import evaluate, jupyterlab, run_all, run_in_cell, slider
