@@ -178,11 +178,16 @@ def level_name(level: Hashable) -> str:
     return str(level).removesuffix(" 00:00:00") if isinstance(level, pd.Timestamp) else str(level)
 
 
+def weights_name(weights: Any) -> str | None:
+    """The column that `weights` names, or None if they are given as numbers or not at all."""
+    return str(weights) if isinstance(weights, str | int) else None
+
+
 def as_weights(weights: Any, frame: pd.DataFrame) -> Floats | None:
     """Read weights, given as a column's name or as one number a row. NaN marks a missing one."""
     if weights is None:
         return None
-    named = isinstance(weights, str | int)
+    named = weights_name(weights) is not None
     column = get_column(frame, weights) if named else as_series(weights, "weights")
     if len(column) != len(frame):
         raise FuncformError(

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from funcform.data.aliases import Floats, Table
-from funcform.data.columns import as_weights
+from funcform.data.columns import as_weights, weights_name
 from funcform.data.tables import as_frame
 from funcform.errors import FuncformError, FuncformWarning, counted, listing
 from funcform.model import display, prediction, summary
@@ -33,11 +33,17 @@ def lm(formula: str, data: Table, weights: Any = None) -> "Fit":
     require_formula(formula)
     table = as_frame(data)
     parsed = parse_formula(formula, table.columns)
-    name = str(weights) if isinstance(weights, str | int) else None
+    name = weights_name(weights)
     fit = fit_formula(parsed, table, as_weights(weights, table), formula.strip(), name)
     for problem in fit.problems:
         warnings.warn(problem, FuncformWarning, stacklevel=2)
     return fit
+
+
+def require_fit(fit: object, needed_by: str) -> None:
+    """Refuse anything but a fitted model, such as a table or a formula."""
+    if not isinstance(fit, Fit):
+        raise FuncformError(f"{needed_by} needs a fit from lm(), not {type(fit).__name__}.")
 
 
 def fit_formula(

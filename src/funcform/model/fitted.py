@@ -18,7 +18,7 @@ from funcform.model.frame import ModelFrame
 from funcform.model.matrix import Matrix
 from funcform.model.response import Smearing, Transform, find_transform
 from funcform.model.robustness import find_disagreement
-from funcform.model.solution import Solution
+from funcform.model.solution import Solution, deviance
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -164,6 +164,5 @@ class FittedModel:
         """−2 log-likelihood, plus `penalty` for each coefficient and for σ, as R counts them."""
         if not self.solution.rss:
             return -np.inf if self.solution.df_residual else np.nan
-        deviance = self.n * (np.log(2 * np.pi * self.solution.rss / self.n) + 1)
-        deviance -= 0 if self.weights is None else np.log(self.weights).sum()
-        return float(deviance + penalty * (self.solution.rank + 1))
+        misfit = deviance(np.asarray(self.solution.rss), self.n, self.weights)
+        return float(misfit + penalty * (self.solution.rank + 1))

@@ -130,3 +130,9 @@ def row_variances(matrix: Matrix, root: Floats) -> Floats:
         block = root.T @ matrix.dense(rows)
         np.einsum("ij,ij->j", block, block, out=variances[rows])
     return variances
+
+
+def deviance(rss: Floats, n: int, weights: Floats | None) -> Floats:
+    """−2 log-likelihood of models of the same rows, from their residual sums of squares."""
+    constant = 0.0 if weights is None else np.log(weights).sum()
+    return n * (np.log(2 * np.pi * rss / n) + 1) - constant

@@ -36,6 +36,12 @@ def is_factor(variable: Expression, frame: pd.DataFrame) -> bool:
     return is_call(variable, "factor")
 
 
+def factor_variable(table: pd.DataFrame, column: str) -> Expression:
+    """A column as a formula's factor: itself or, if it holds numbers, `factor(column)`."""
+    plain = Column(column)
+    return plain if is_factor(plain, table) else Call("factor", (plain,))
+
+
 def evaluate(variable: Expression, columns: Mapping[str, Floats], learned: Learned) -> Floats:
     """A numeric variable's values, not finite where undefined. `poly` gives one row a degree."""
     with np.errstate(all="ignore"):

@@ -16,7 +16,7 @@ from funcform.data.tables import get_column
 from funcform.errors import FuncformError, require_choice, require_level
 from funcform.export.code import parameter_script
 from funcform.model.covariance import KINDS
-from funcform.model.fit import Fit
+from funcform.model.fit import Fit, require_fit
 from funcform.model.transforms import as_power
 from funcform.plots import palette
 from funcform.plots.parameters import lines_scene, region_scene, side_by_side
@@ -60,8 +60,7 @@ class ParameterExplorer(Explorer):
     left_out = state(())
 
     def __init__(self, fit: Fit, terms: Any = None, level: float = 0.95, **opening: Any) -> None:
-        if not isinstance(fit, Fit):
-            raise FuncformError(f"ParameterExplorer takes a fit from lm, not {type(fit).__name__}.")
+        require_fit(fit, "ParameterExplorer")
         self._space = ParameterSpace(fit, self.show_progress)
         self._scenes = lru_cache(16)(self._compute_scenes)
         self._centers = lru_cache(4)(self._compute_centers)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from funcform.data.aliases import Bools, Floats, Ints
 from funcform.data.columns import (
@@ -16,11 +15,11 @@ from funcform.data.columns import (
 from funcform.data.tables import get_column
 from funcform.errors import FuncformError, listing
 from funcform.model.expression import Call, Column, Expression, is_call
-from funcform.model.fit import Fit
+from funcform.model.fit import Fit, require_fit
 from funcform.model.formula import Term, term_columns
 from funcform.model.frame import missing_note
 from funcform.model.matrix import Matrix
-from funcform.model.variables import evaluate
+from funcform.model.variables import evaluate, factor_variable
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,12 +52,6 @@ def variable_along(fit: Fit, column: str) -> Expression:
                     return inside
             return variable
     return Column(column)
-
-
-def factor_variable(table: pd.DataFrame, column: str) -> Expression:
-    """A column as a formula's factor: itself or, if it holds numbers, `factor(column)`."""
-    plain = Column(column)
-    return plain if column_kind(get_column(table, column)) == "factor" else Call("factor", (plain,))
 
 
 def gather_rows(fit: Fit, along: str, by: str | None = None) -> CheckRows:
@@ -108,8 +101,7 @@ def gather_rows(fit: Fit, along: str, by: str | None = None) -> CheckRows:
 
 
 def _require_predictors(fit: Fit, along: str, by: str | None) -> None:
-    if not isinstance(fit, Fit):
-        raise FuncformError(f"a check needs a fit from lm(), not {type(fit).__name__}.")
+    require_fit(fit, "a check")
     for name in (along, by):
         if name in fit.parsed.response.columns and name not in fit.parsed.predictors:
             raise FuncformError(f"{name} is the response. Check one of its predictors.")

@@ -9,7 +9,7 @@ import pandas as pd
 
 from funcform.analysis.choosing.common_rows import fit_on_common_rows
 from funcform.analysis.choosing.cross_validation import held_out_predictions, split_rows
-from funcform.analysis.choosing.noted import noted_frame
+from funcform.analysis.noted import noted_frame
 from funcform.analysis.progress import progress_or_bar, stage
 from funcform.data.aliases import Bools, Floats, Progress, Table
 from funcform.data.columns import as_numbers

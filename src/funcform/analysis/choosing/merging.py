@@ -9,16 +9,18 @@ import numpy as np
 import pandas as pd
 
 from funcform.analysis.choosing.merge_steps import closest_merges, level_effects
-from funcform.analysis.choosing.projection import deviance, total_squares
+from funcform.analysis.choosing.projection import total_squares
 from funcform.analysis.progress import progress_or_bar
 from funcform.data.aliases import Floats, Ints, Progress
 from funcform.data.columns import column_kind, level_name
 from funcform.data.tables import get_column
 from funcform.errors import FuncformError, counted
 from funcform.model import display
-from funcform.model.expression import Call, Column, Expression
-from funcform.model.fit import Fit
+from funcform.model.expression import Expression
+from funcform.model.fit import Fit, require_fit
 from funcform.model.formula import term_columns, term_text
+from funcform.model.solution import deviance
+from funcform.model.variables import factor_variable
 
 _LONGEST_NAME = 40
 _MOST_SHOWN = 12
@@ -179,9 +181,7 @@ def _unused_name(members: list[str], taken: set[str]) -> str:
 
 def _with_factor(fit: Fit, column: str) -> tuple[Fit, Expression]:
     """The fit with a constant for each level of the column, and the variable that gives them."""
-    if not isinstance(fit, Fit):
-        raise FuncformError(f"fit must be a model from lm(), not {type(fit).__name__}.")
-    is_factor = column_kind(get_column(fit.table, column)) == "factor"
+    require_fit(fit, "merge_path")
     if column in fit.parsed.response.columns:
         raise FuncformError(f"{column} is the response. Name a factor whose levels to merge.")
     uses = [term for term in fit.parsed.terms if column in term_columns(term)]
@@ -194,5 +194,5 @@ def _with_factor(fit: Fit, column: str) -> tuple[Fit, Expression]:
     if uses:
         # A level whose rows all have weight 0 is in the design, and a refit is rid of it.
         return fit.refit(fit.parsed) if fit.frame.complete.sum() > fit.n else fit, uses[0][0]
-    variable = Column(column) if is_factor else Call("factor", (Column(column),))
+    variable = factor_variable(fit.table, column)
     return fit.refit(fit.parsed.with_terms([*fit.parsed.terms, (variable,)])), variable

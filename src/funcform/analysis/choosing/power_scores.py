@@ -7,12 +7,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from funcform.analysis.choosing.projection import NEGLIGIBLE, deviance, find_basis
+from funcform.analysis.choosing.projection import NEGLIGIBLE, find_basis
 from funcform.data.aliases import Floats, Ints, Progress
 from funcform.data.columns import as_numbers
 from funcform.model.design import CodedTerm, Design
 from funcform.model.expression import Call, Expression, Number
 from funcform.model.fit import Fit
+from funcform.model.solution import deviance
 from funcform.model.transforms import Power
 
 Form: TypeAlias = tuple[int, ...]

@@ -67,9 +67,3 @@ def total_squares(y: Floats, weights: Floats | None, intercept: bool) -> float:
     """The sum of squares that R² is a share of."""
     spread = y - np.average(y, weights=weights) if intercept else y
     return float(spread @ weighted(spread, weights))
-
-
-def deviance(rss: Floats, n: int, weights: Floats | None) -> Floats:
-    """−2 log-likelihood of models of the same rows, from their residual sums of squares."""
-    constant = 0.0 if weights is None else np.log(weights).sum()
-    return n * (np.log(2 * np.pi * rss / n) + 1) - constant

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from funcform.analysis.choosing.gains import Gain, Gains, gain_between
-from funcform.analysis.choosing.noted import noted_frame
 from funcform.analysis.choosing.rungs import SIMPLE, predictor_rungs
+from funcform.analysis.noted import noted_frame
 from funcform.analysis.profiling.profile import unusable_reason
 from funcform.analysis.progress import progress_or_bar, stage
 from funcform.data.aliases import Floats, Progress
@@ -16,7 +16,7 @@ from funcform.data.columns import as_predictor_factor, column_kind, finite_numbe
 from funcform.data.tables import get_column
 from funcform.errors import FuncformError, counted, listing
 from funcform.model.expression import Column
-from funcform.model.fit import Fit
+from funcform.model.fit import Fit, require_fit
 from funcform.model.formula import Term, parse_formula, term_columns, term_text
 from funcform.model.transforms import IDENTITY, Power
 
@@ -60,8 +60,7 @@ def rank_predictors(
     >>> rank_predictors(fit, ["cut", "color", "clarity"])["predictor"].tolist()
     ['clarity', 'color', 'cut']
     """
-    if not isinstance(fit, Fit):
-        raise FuncformError(f"fit must be a model from lm(), not {type(fit).__name__}.")
+    require_fit(fit, "rank_predictors")
     notes = [f"What each adds to {fit.formula}. A negative bic_change is better.", *fit.notes]
     if candidates is None:
         taken = {*fit.parsed.columns, fit.weights_column}

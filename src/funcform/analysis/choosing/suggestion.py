@@ -12,7 +12,7 @@ from funcform.analysis.choosing.selection import Selection
 from funcform.analysis.profiling.profile import near_duplicates, restates, unusable_reason
 from funcform.analysis.progress import progress_or_bar, stage
 from funcform.data.aliases import Progress, Table
-from funcform.data.columns import as_weights, finite_numbers
+from funcform.data.columns import as_weights, finite_numbers, weights_name
 from funcform.data.tables import as_frame, get_column
 from funcform.errors import FuncformError, listing
 from funcform.model import display
@@ -67,7 +67,7 @@ def suggest(
     if values.nunique() < 2:
         raise FuncformError(f"{response} is constant, so there is nothing to explain.")
     if candidates is None:
-        candidates = [name for name in table.columns if not _names(weights, name)]
+        candidates = [name for name in table.columns if name != weights_name(weights)]
     names = [candidates] if isinstance(candidates, str) else map(str, candidates)
     others = [name for name in dict.fromkeys(names) if name != response]
     with progress_or_bar(progress, "Searching") as report:
@@ -86,10 +86,6 @@ def suggest(
         reasons.insert(0, "The powers are the simplest of those that fit best, as in find_powers.")
     steps += [*search.steps, *reasons, *fit.notes, _CAUTION]
     return Suggestion(fit.parsed, powers, merges, tuple(steps))
-
-
-def _names(weights: Any, column: str) -> bool:
-    return isinstance(weights, str | int) and str(weights) == column
 
 
 def _screen(

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from funcform.analysis.noted import NotedFrame
 from funcform.analysis.regions.simulation import (
     MAX_KEPT_CELLS,
     batches,
@@ -20,26 +21,14 @@ from funcform.analysis.regions.simulation import (
 )
 from funcform.data.aliases import Floats, Ints, Progress
 from funcform.errors import FuncformError
-from funcform.model import display
 from funcform.model.covariance import cluster_codes, few_clusters_notes
-from funcform.model.fit import Fit
+from funcform.model.fit import Fit, require_fit
 from funcform.model.least_squares import solve
 
 # A resample that keeps less than this of the fit's information in some direction is refitted.
 _DOUBTFUL = 1e-5
 # Past this many coefficients, sums by level beat products of every pair of columns.
 _MOST_PAIRED = 30
-
-
-class Resamples(pd.DataFrame):
-    """A frame of estimates that says how many resamples were left out."""
-
-    def __repr__(self) -> str:
-        return "\n".join([super().__repr__(), *self.attrs["notes"]])
-
-    def _repr_html_(self) -> str:
-        notes = display.html_lines(self.attrs["notes"])
-        return display.html_block(super()._repr_html_() or "", notes)
 
 
 def bootstrap(
@@ -58,8 +47,7 @@ def bootstrap(
     >>> print(estimates.speed.std().round(1), estimates.attrs["n_failed"])
     0.4 0
     """
-    if not isinstance(fit, Fit):
-        raise FuncformError(f"bootstrap takes a fit from lm, not {type(fit).__name__}.")
+    require_fit(fit, "bootstrap")
     generator = seeded_generator(n, seed)
     if not fit.solution.df_residual or not fit.solution.rank:
         raise FuncformError(f"there is nothing to resample. {fit.problems[-1]}")
@@ -78,7 +66,7 @@ def bootstrap(
             f"all {n:,} resamples lost a level or turned singular. Merge rare levels with "
             "fct_lump, or drop any term that has a coefficient for each cluster."
         )
-    table = Resamples(estimates, columns=fit.design.names, copy=False)
+    table = NotedFrame(estimates, columns=fit.design.names, copy=False)
     notes = [] if cluster is None else few_clusters_notes(n_units)
     if n_failed := n - len(table):
         notes.append(f"{n_failed:,} of {n:,} resamples left out: lost a level or turned singular.")

@@ -16,7 +16,7 @@ from funcform.analysis.regions.simulation import (
 from funcform.data.aliases import Floats, Progress
 from funcform.errors import FuncformError
 from funcform.model.display import percent
-from funcform.model.fit import Fit
+from funcform.model.fit import Fit, require_fit
 from funcform.model.solution import Solution
 
 MAX_UNEQUAL = 2
@@ -69,8 +69,7 @@ def simulate_coverage(
     >>> coverage.classical < 0.85 < coverage.robust
     True
     """
-    if not isinstance(fit, Fit):
-        raise FuncformError(f"simulate_coverage takes a fit from lm, not {type(fit).__name__}.")
+    require_fit(fit, "simulate_coverage")
     if not (isinstance(unequal, int | float | np.number) and 0 <= unequal <= MAX_UNEQUAL):
         raise FuncformError(f"unequal must be from 0 (equal) to {MAX_UNEQUAL}, not {unequal!r}.")
     generator, solution = seeded_generator(n, seed), fit.solution

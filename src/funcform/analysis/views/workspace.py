@@ -23,15 +23,17 @@ from funcform.data.columns import (
     column_kind,
     finite_numbers,
     is_boolean,
+    weights_name,
 )
 from funcform.data.factors import fct_collapse
 from funcform.data.tables import as_frame, get_column
 from funcform.errors import FuncformError
-from funcform.model.expression import Call, Column, Expression
+from funcform.model.expression import Expression
 from funcform.model.fit import Fit, fit_formula
 from funcform.model.formula import Formula, Term, parse_formula, term_columns
 from funcform.model.tokens import quote_name
 from funcform.model.transforms import IDENTITY, LOG, Power
+from funcform.model.variables import factor_variable
 
 # Roughly how many per-row results of each sort are kept, times the number of rows.
 _CACHED_ROWS = 4_000_000
@@ -43,7 +45,7 @@ class Workspace:
     def __init__(self, data: Table, weights: Any = None) -> None:
         self.table = as_frame(data)
         self.weights = as_weights(weights, self.table)
-        self.weights_column = str(weights) if isinstance(weights, str | int) else None
+        self.weights_column = weights_name(weights)
         remember: Callable[[Any], Any] = lru_cache(
             min(max(_CACHED_ROWS // (len(self.table) + 1), 2), 4)
         )
@@ -71,9 +73,9 @@ class Workspace:
 
     def variable(self, view: View, name: str) -> Expression:
         """How a formula for the view spells its `x` or its `by`."""
-        if self.kind(name) == "factor":
-            return Column(name)
-        return Call("factor", (Column(name),)) if name == view.by else view.x_power.variable(name)
+        if name == view.by or self.kind(name) == "factor":
+            return factor_variable(self.table, name)
+        return view.x_power.variable(name)
 
     def formula(self, view: View) -> Formula:
         """The formula that the view stands for."""
