@@ -11,7 +11,7 @@ from benchmarks.timing import report, seconds
 from funcform.analysis.checking.adjustment import adjust
 from funcform.analysis.checking.merge_cost import merge_cost
 from funcform.analysis.checking.plausible import plausible_terms
-from funcform.analysis.profiling.profile import profile_columns
+from funcform.analysis.columns.profile import profile_columns
 
 
 def _table(n: int, n_levels: int, n_others: int = 0) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import statsmodels.formula.api as smf
 import funcform as ff
 from benchmarks.tables import sales, wide
 from benchmarks.timing import report, seconds
-from funcform.model.transforms import LADDER
+from funcform.formula.powers import LADDER
 
 FOUR_CS = "log(price) ~ log(carat) + cut + color + clarity"
 SHOPS = "log(price) ~ log(size) + age + kind + shop"

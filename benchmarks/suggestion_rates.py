@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import funcform as ff
-from funcform.model.transforms import LADDER, Power
+from funcform.formula.powers import LADDER, Power
 
 N_NOISE = 5
 RESPONSE_POWERS = (1, 0, 0.5, -1, 1 / 3)

@@ -4,6 +4,8 @@ from collections.abc import Hashable, Iterable
 from difflib import get_close_matches
 from itertools import islice
 
+from funcform.text import listing
+
 
 class FuncformError(ValueError):
     """Input that funcform cannot use. The message names the cause and the way out."""
@@ -11,27 +13,6 @@ class FuncformError(ValueError):
 
 class FuncformWarning(UserWarning):
     """A result that stands, with something about it that the user should know."""
-
-
-def counted(count: int, noun: str) -> str:
-    """Write a count with its noun.
-
-    >>> counted(1, "row"), counted(1200, "row")
-    ('1 row', '1,200 rows')
-    """
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def listing(items: Iterable[object], most: int = 8, last: str = "and") -> str:
-    """Join items as a sentence would, cutting a long list short.
-
-    >>> listing("abc"), listing("abcde", most=2)
-    ('a, b and c', 'a, b and 3 more')
-    """
-    words = [str(item) for item in items]
-    if len(words) > most:
-        words = [*words[:most], f"{len(words) - most:,} more"]
-    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
 def did_you_mean(name: object, choices: Iterable[object]) -> str:

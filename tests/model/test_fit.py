@@ -8,7 +8,8 @@ import pyarrow as pa
 import pytest
 
 import funcform as ff
-from funcform.model import design, frame, handover
+from funcform.formula import design, frame
+from funcform.model import statsmodels_results
 
 X = pd.Series([1, 2, 3, 4, 5, 6])
 DAYS = pd.date_range("2020-01-01", periods=6)
@@ -215,7 +216,7 @@ def test_too_many_levels_are_refused_naming_the_term(terms, message):
 
 
 def test_a_design_with_too_many_cells_is_refused(six, monkeypatch):
-    monkeypatch.setattr(handover, "MAX_DENSE_CELLS", 11)
+    monkeypatch.setattr(statsmodels_results, "MAX_DENSE_CELLS", 11)
     with pytest.raises(ff.FuncformError, match="holds the design whole"):
         ff.lm("y ~ x", six).to_statsmodels()
     monkeypatch.setattr(frame, "MAX_COMPUTED_CELLS", 11)

@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from funcform.analysis.views.measures import Measure
-from funcform.model.transforms import LADDER
+from funcform.formula.powers import LADDER
 from funcform.plots.axes import Axis
+from funcform.views.measures import Measure
 
 
 def read(label):

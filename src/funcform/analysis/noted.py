@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from funcform.model import display
+from funcform import display
 
 
 class NotedFrame(pd.DataFrame):

@@ -21,7 +21,8 @@ from funcform.data.files.numerals import find_decimal
 from funcform.data.files.options import Options
 from funcform.data.files.values import read_column
 from funcform.data.files.workbook import read_workbook
-from funcform.errors import FuncformError, FuncformWarning, did_you_mean, listing
+from funcform.errors import FuncformError, FuncformWarning, did_you_mean
+from funcform.text import listing
 
 _TEXT = (".csv", ".tsv", ".txt", ".tab", ".dat", ".data")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")

@@ -9,7 +9,8 @@ from scipy import special
 
 from funcform.data.aliases import Floats, Ints
 from funcform.data.tables import describe_rows
-from funcform.errors import FuncformError, counted, require_choice, require_level
+from funcform.errors import FuncformError, require_choice, require_level
+from funcform.text import counted
 
 if TYPE_CHECKING:
     from funcform.model.fit import Fit

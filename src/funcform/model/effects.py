@@ -13,18 +13,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from funcform import display
 from funcform.data.aliases import Floats
 from funcform.data.columns import as_numbers, column_kind, level_name
-from funcform.errors import FuncformError, listing
-from funcform.model import display
+from funcform.errors import FuncformError
+from funcform.formula.expression import Expression
+from funcform.formula.matrix import Matrix
+from funcform.formula.parsing import term_columns
 from funcform.model.covariance import Covariance
-from funcform.model.expression import Expression
-from funcform.model.formula import term_columns
 from funcform.model.inference import t_quantile
-from funcform.model.matrix import Matrix
 from funcform.model.prediction import code_rows, undetermined_rows
 from funcform.model.response import Transform, find_transform
 from funcform.model.typical import show_value, typical_values
+from funcform.text import digits_apart, listing, number, percent
 
 if TYPE_CHECKING:
     from funcform.model.fit import Fit
@@ -89,13 +90,13 @@ def describe_effects(fit: "Fit", covariance: Covariance, level: float) -> pd.Dat
         stated = (held if response.depends_on_others else {}) | at
         stated.pop(comparison.column, None)
         least = 2 if comparison.baseline is not None and response.unit == "%" else 3
-        digits = display.digits_apart(low, high, least=least)
+        digits = digits_apart(low, high, least=least)
         sentence = response.sentence(comparison, value, digits)
         if np.isfinite([value, low, high]).all() and low < high:
             # After "less" or "below", the interval too counts downwards.
             ends = (-high, -low) if value < 0 else (low, high)
             interval = " to ".join(response.signed(end, digits) for end in ends)
-            sentence += f" ({display.percent(level)} interval {interval})"
+            sentence += f" ({percent(level)} interval {interval})"
         if stated:
             places = (f"{name} is {show_value(fit, name, v)}" for name, v in stated.items())
             sentence += f", where {listing(places)}"
@@ -200,7 +201,7 @@ class _Response:
             return self.transform.inverse(starts + changes) - self.transform.inverse(starts)
 
     def signed(self, value: float, digits: int) -> str:
-        size = display.number(abs(value), digits) + ("%" if self.unit == "%" else "")
+        size = number(abs(value), digits) + ("%" if self.unit == "%" else "")
         return f"−{size}" if value < 0 else size
 
     def sentence(self, comparison: _Comparison, value: float, digits: int) -> str:

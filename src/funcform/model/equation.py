@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from funcform import display
 from funcform.data.columns import column_kind
-from funcform.model import display
-from funcform.model.design import CodedTerm
-from funcform.model.expression import Call, Column, Expression, is_call
-from funcform.model.variables import constant
+from funcform.formula.design import CodedTerm
+from funcform.formula.expression import Call, Column, Expression, is_call
+from funcform.formula.variables import constant
+from funcform.text import number
 
 if TYPE_CHECKING:
     from funcform.model.fit import Fit
@@ -144,7 +145,7 @@ class _Writer:
         constants = np.append(self.fit.coef.to_numpy(), 0.0)[places.ravel()]
         cells = product(*map(self.fit.design.level_names, factors))
         rows = [
-            [*cell, display.number(value, self.digits)]
+            [*cell, number(value, self.digits)]
             for cell, value in zip(cells, constants, strict=True)
         ]
         return self.notation.table([*(variable.columns[0] for variable in factors), title], rows)
@@ -152,11 +153,7 @@ class _Writer:
     def _sum(self, parts: list[tuple[float, str]]) -> str:
         written = ""
         for value, symbol in parts:
-            size = (
-                []
-                if np.isnan(value)
-                else [self.notation.word(display.number(abs(value), self.digits))]
-            )
+            size = [] if np.isnan(value) else [self.notation.word(number(abs(value), self.digits))]
             sign = (" - " if value < 0 else " + ") if written else "-" * bool(value < 0)
             written += sign.replace("-", "−") if self.notation is _HTML else sign
             written += self.notation.times.join(filter(None, [*size, symbol]))
@@ -189,14 +186,14 @@ class _Writer:
         if not (unit := _log_unit(response)) or not numeric or not all(units):
             return []
         with np.errstate(over="ignore"):
-            parts = [notation.word(display.number(np.exp(coef[0] * unit)))] * design.intercept
+            parts = [notation.word(number(np.exp(coef[0] * unit)))] * design.intercept
         for term, own_unit in zip(numeric, units, strict=True):
-            exponent = display.number(coef[term.span[0]] * unit / own_unit)
+            exponent = number(coef[term.span[0]] * unit / own_unit)
             parts.append(
                 notation.power.format(notation.word(term.variables[0].columns[0]), exponent)
             )
         if functions:
-            base = "e" if unit == 1 else display.number(np.exp(unit))
+            base = "e" if unit == 1 else number(np.exp(unit))
             parts.append(notation.power.format(base, f"({' + '.join(functions)})"))
         return [f"{notation.word(response.columns[0])} = {notation.times.join(parts)}"]
 

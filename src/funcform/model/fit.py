@@ -7,20 +7,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from funcform import display
 from funcform.data.aliases import Floats, Table
 from funcform.data.columns import as_weights, weights_name
 from funcform.data.tables import as_frame
-from funcform.errors import FuncformError, FuncformWarning, counted, listing
-from funcform.model import display, prediction, summary
+from funcform.errors import FuncformError, FuncformWarning
+from funcform.formula.design import plan_design
+from funcform.formula.frame import read_variables
+from funcform.formula.parsing import Formula, parse_formula, require_formula
+from funcform.model import prediction, summary
 from funcform.model.covariance import Covariance, as_table, estimate_covariance, from_table
-from funcform.model.design import plan_design
 from funcform.model.effects import describe_effects
 from funcform.model.equation import Equation, write_equation
 from funcform.model.fitted import FittedModel
-from funcform.model.formula import Formula, parse_formula, require_formula
-from funcform.model.frame import read_variables
 from funcform.model.influence import influence_measures
 from funcform.model.least_squares import solve
+from funcform.text import counted, listing, number
 
 
 def lm(formula: str, data: Table, weights: Any = None) -> "Fit":
@@ -178,11 +180,11 @@ class Fit(FittedModel):
 
     def to_statsmodels(self) -> Any:
         """The same model as statsmodels' results, without its redundant columns."""
-        from funcform.model.handover import to_statsmodels
+        from funcform.model.statsmodels_results import to_statsmodels
 
         return to_statsmodels(self)
 
     def __repr__(self) -> str:
-        rows = [(term, display.number(value, 6)) for term, value in self.coef.items()]
+        rows = [(term, number(value, 6)) for term, value in self.coef.items()]
         table = display.text_table(("term", "estimate"), rows)
         return "\n".join([f"{self.formula}, on {counted(self.n, 'row')}", table, *self.notes])

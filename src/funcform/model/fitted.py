@@ -10,15 +10,15 @@ import pandas as pd
 from funcform.data.aliases import Bools, Floats
 from funcform.data.columns import as_numbers
 from funcform.data.tables import get_column
-from funcform.errors import counted, listing
-from funcform.model.design import Design
-from funcform.model.expression import Expression
-from funcform.model.formula import Formula, term_columns
-from funcform.model.frame import ModelFrame
-from funcform.model.matrix import Matrix
+from funcform.formula.design import Design
+from funcform.formula.expression import Expression
+from funcform.formula.frame import ModelFrame
+from funcform.formula.matrix import Matrix
+from funcform.formula.parsing import Formula, term_columns
 from funcform.model.response import Smearing, Transform, find_transform
-from funcform.model.robustness import find_disagreement
 from funcform.model.solution import Solution, deviance
+from funcform.model.unequal_variance import find_disagreement
+from funcform.text import counted, listing
 
 
 @dataclass(frozen=True, eq=False, repr=False)

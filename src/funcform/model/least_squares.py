@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
 from funcform.data.aliases import Floats, Ints
-from funcform.model.matrix import Matrix
+from funcform.formula.matrix import Matrix
 from funcform.model.solution import Solution
 
 # A column is redundant when what is new in it is this small beside the terms that cancel in it.

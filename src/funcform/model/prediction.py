@@ -10,13 +10,14 @@ import pandas as pd
 from funcform.data.aliases import Bools, Floats
 from funcform.data.columns import as_factor, as_numbers, as_weights, column_kind, level_name
 from funcform.data.tables import get_column
-from funcform.errors import FuncformError, did_you_mean, listing, require_choice, require_level
+from funcform.errors import FuncformError, did_you_mean, require_choice, require_level
+from funcform.formula.expression import Expression
+from funcform.formula.matrix import Matrix
+from funcform.formula.parsing import term_columns
+from funcform.formula.variables import evaluate, explain_undefined
 from funcform.model.covariance import Covariance
-from funcform.model.expression import Expression
-from funcform.model.formula import term_columns
 from funcform.model.inference import t_quantile
-from funcform.model.matrix import Matrix
-from funcform.model.variables import evaluate, explain_undefined
+from funcform.text import listing
 
 if TYPE_CHECKING:
     from funcform.model.fit import Fit

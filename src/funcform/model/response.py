@@ -7,9 +7,9 @@ import numpy as np
 
 from funcform.data.aliases import Bools, Floats
 from funcform.errors import FuncformError
-from funcform.model.expression import Call, Column, Expression
-from funcform.model.transforms import LOG, Power
-from funcform.model.variables import Learned, constant
+from funcform.formula.expression import Call, Column, Expression
+from funcform.formula.powers import LOG, Power
+from funcform.formula.variables import Learned, constant
 
 _SMEARING_POINTS = 24
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from funcform.data.aliases import Floats, Ints
-from funcform.model.matrix import Matrix
+from funcform.formula.matrix import Matrix
 
 _FULL_LEVERAGE = 1 - 1e-10
 

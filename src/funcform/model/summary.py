@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from funcform.model import display
+from funcform import display
 from funcform.model.covariance import Covariance
-from funcform.model.display import number, p_value
 from funcform.model.inference import f_p_value, t_tests
+from funcform.text import number, p_value
 
 if TYPE_CHECKING:
     from funcform.model.fit import Fit

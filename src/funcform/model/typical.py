@@ -8,7 +8,7 @@ import pandas as pd
 
 from funcform.data.aliases import Floats
 from funcform.data.columns import as_numbers, column_kind, level_name
-from funcform.model.display import number
+from funcform.text import number
 
 if TYPE_CHECKING:
     from funcform.model.fit import Fit

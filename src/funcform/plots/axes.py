@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib import dates
 from matplotlib.ticker import MaxNLocator
 
-from funcform.analysis.views.density import Range
-from funcform.analysis.views.measures import Measure
 from funcform.data.aliases import Floats
-from funcform.model.transforms import IDENTITY, LOG
+from funcform.formula.powers import IDENTITY, LOG
+from funcform.views.density import Range
+from funcform.views.measures import Measure
 
 MARGIN = 0.04
 _LEADING_DIGITS = (1, 5, 2, 3, 1.5, 2.5, 4, 6, 8, 7, 9)

@@ -7,14 +7,14 @@ import pandas as pd
 import plotnine as p9
 
 from funcform.analysis.choosing.merging import MergePath
-from funcform.analysis.views.density import finite_range
-from funcform.analysis.views.measures import MOST_LEVELS_SHOWN, Measure
 from funcform.errors import FuncformError
-from funcform.model.display import number, percent
 from funcform.plots import palette
 from funcform.plots.axes import Axis, shorten
 from funcform.plots.render import draw, house_theme, plain
 from funcform.plots.scene import Key, Path, Scene, Text
+from funcform.text import number, percent
+from funcform.views.density import finite_range
+from funcform.views.measures import MOST_LEVELS_SHOWN, Measure
 
 _MOST_BARS = 25
 

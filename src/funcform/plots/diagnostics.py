@@ -5,13 +5,13 @@ from typing import Any
 
 import plotnine as p9
 
-from funcform.analysis.views.diagnostics import Diagnostics, Panel, diagnose
-from funcform.analysis.views.measures import Measure
 from funcform.model.fit import Fit
 from funcform.plots import palette
 from funcform.plots.axes import Axis, shorten
 from funcform.plots.render import draw
 from funcform.plots.scene import Path, Scene, name_points
+from funcform.views.diagnostics import Diagnostics, Panel, diagnose
+from funcform.views.measures import Measure
 
 _PANEL_SIZE = (4.6, 3.4)
 

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import plotnine as p9
 
-from funcform.analysis.views.density import finite_range
-from funcform.analysis.views.slices import slice_fit
-from funcform.model.display import percent
 from funcform.model.fit import Fit
 from funcform.plots import palette
 from funcform.plots.axes import Axis
 from funcform.plots.render import draw
 from funcform.plots.scene import Path, Scene, band_areas
+from funcform.text import percent
+from funcform.views.density import finite_range
+from funcform.views.slices import slice_fit
 
 
 def plot_effect(

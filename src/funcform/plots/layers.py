@@ -10,7 +10,8 @@ from plotnine.stats.stat import stat
 
 from funcform.analysis.smoothing.curves import SortedRows
 from funcform.data.columns import as_weights
-from funcform.errors import FuncformWarning, counted
+from funcform.errors import FuncformWarning
+from funcform.text import counted
 
 
 class _stat_loess(stat):

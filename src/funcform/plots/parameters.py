@@ -9,13 +9,8 @@ import pandas as pd
 import plotnine as p9
 
 from funcform.analysis.regions.ellipse import Region, find_region
-from funcform.analysis.views.density import count_points, finite_range
-from funcform.analysis.views.measures import Measure
-from funcform.analysis.views.slices import Slice, slice_for_terms
 from funcform.data.aliases import Floats
 from funcform.data.tables import get_column
-from funcform.errors import counted
-from funcform.model.display import number, percent
 from funcform.model.fit import Fit
 from funcform.plots import palette
 from funcform.plots.axes import Axis
@@ -30,6 +25,10 @@ from funcform.plots.scene import (
     keys_of,
     left_out_dots,
 )
+from funcform.text import counted, number, percent
+from funcform.views.density import count_points, finite_range
+from funcform.views.measures import Measure
+from funcform.views.slices import Slice, slice_for_terms
 
 _HALF = (4.9, 4.6)
 

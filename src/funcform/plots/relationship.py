@@ -7,13 +7,8 @@ import numpy as np
 import pandas as pd
 import plotnine as p9
 
-from funcform.analysis.views.density import Range, finite_range
-from funcform.analysis.views.relationship import Group, Relationship, relate
-from funcform.analysis.views.view import View
-from funcform.analysis.views.workspace import Workspace
 from funcform.data.aliases import Table
-from funcform.model.display import percent
-from funcform.model.transforms import as_power
+from funcform.formula.powers import as_power
 from funcform.plots import palette
 from funcform.plots.axes import MARGIN, Axis, shorten
 from funcform.plots.render import draw
@@ -26,6 +21,11 @@ from funcform.plots.scene import (
     keys_of,
     left_out_dots,
 )
+from funcform.text import percent
+from funcform.views.density import Range, finite_range
+from funcform.views.relationship import Group, Relationship, relate
+from funcform.views.view import View
+from funcform.views.workspace import Workspace
 
 
 def plot_scatter(

@@ -16,7 +16,7 @@ from matplotlib.image import AxesImage
 from mizani.transforms import trans
 from plotnine.geoms.geom import geom
 
-from funcform.model.transforms import IDENTITY, LOG, Power
+from funcform.formula.powers import IDENTITY, LOG, Power
 from funcform.plots import palette
 from funcform.plots.axes import Axis, shorten
 from funcform.plots.scene import Area, Dots, Path, Scene

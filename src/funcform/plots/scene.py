@@ -8,10 +8,10 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from funcform.analysis.views.density import Cloud
 from funcform.data.aliases import Floats
 from funcform.plots.axes import Axis
 from funcform.plots.palette import INK, PINK, POINTS
+from funcform.views.density import Cloud
 
 Stroke: TypeAlias = Literal["thin", "solid", "dashed"]
 

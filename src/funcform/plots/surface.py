@@ -11,14 +11,14 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 from funcform.analysis.regions.ellipse import density_contours, find_region
-from funcform.analysis.views.measures import Measure
 from funcform.data.aliases import Floats
-from funcform.model.display import percent
 from funcform.model.fit import Fit
 from funcform.plots import palette
 from funcform.plots.axes import Axis, shorten
 from funcform.plots.render import plain
 from funcform.plots.scene import Area, Path, Scene, Text
+from funcform.text import percent
+from funcform.views.measures import Measure
 
 _REACH = 3.0
 _TILT = np.radians(28)

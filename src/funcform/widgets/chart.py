@@ -16,11 +16,11 @@ import numpy as np
 from ipyevents import Event
 from PIL import Image
 
-from funcform.analysis.views.density import Cloud, Range, nearest_point
 from funcform.data.aliases import Floats
 from funcform.plots import palette
 from funcform.plots.axes import Axis, shorten
 from funcform.plots.scene import Area, Dots, Path, Scene
+from funcform.views.density import Cloud, Range, nearest_point
 
 _MARGINS = {"top": 28, "bottom": 42, "left": 68, "right": 16}
 _DOT_AREA, _LARGEST_DOT = 30, 16

@@ -6,7 +6,7 @@ from typing import Any
 
 import ipywidgets
 
-from funcform.model.transforms import LADDER
+from funcform.formula.powers import LADDER
 
 
 def styled(widget: Any, *classes: str) -> Any:

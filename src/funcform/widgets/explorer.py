@@ -13,8 +13,8 @@ import traitlets
 
 from funcform.data.columns import level_name
 from funcform.errors import FuncformError, did_you_mean
-from funcform.model.display import number
 from funcform.plots.render import to_png
+from funcform.text import number
 from funcform.widgets import controls
 from funcform.widgets.idle import IdleWork
 from funcform.widgets.lifetime import close_parts, close_when_cell_reruns, forget

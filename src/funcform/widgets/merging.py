@@ -9,13 +9,13 @@ import ipywidgets
 import traitlets
 
 from funcform.analysis.choosing.merging import group_name, merge_path
-from funcform.analysis.views.density import MOST_DOTS
-from funcform.analysis.views.view import Merges, View, as_merges
-from funcform.analysis.views.workspace import Workspace
 from funcform.data.aliases import Table
 from funcform.data.columns import level_name
 from funcform.data.tables import get_column
 from funcform.errors import FuncformError
+from funcform.views.density import MOST_DOTS
+from funcform.views.view import Merges, View, as_merges
+from funcform.views.workspace import Workspace
 from funcform.widgets import controls
 from funcform.widgets.explorer import state
 from funcform.widgets.relationship import RelationshipExplorer

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import ipywidgets
 
-from funcform.analysis.views.parameter_space import OVERLAYS
 from funcform.model.covariance import KINDS
-from funcform.model.display import number
 from funcform.model.fit import Fit
+from funcform.text import number
+from funcform.views.parameter_space import OVERLAYS
 from funcform.widgets import controls
 
 if TYPE_CHECKING:

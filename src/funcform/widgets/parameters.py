@@ -10,18 +10,18 @@ import numpy as np
 import traitlets
 
 from funcform.analysis.regions.ellipse import Region, choose_terms
-from funcform.analysis.views.parameter_space import OVERLAYS, ParameterSpace, ParameterView
 from funcform.data.aliases import Floats
 from funcform.data.tables import get_column
 from funcform.errors import FuncformError, require_choice, require_level
-from funcform.export.code import parameter_script
+from funcform.formula.powers import as_power
 from funcform.model.covariance import KINDS
 from funcform.model.fit import Fit, require_fit
-from funcform.model.transforms import as_power
 from funcform.plots import palette
 from funcform.plots.parameters import lines_scene, region_scene, side_by_side
 from funcform.plots.scene import Path, Scene
 from funcform.plots.surface import surface_scene
+from funcform.session.code import parameter_script
+from funcform.views.parameter_space import OVERLAYS, ParameterSpace, ParameterView
 from funcform.widgets import controls
 from funcform.widgets.chart import Chart, legend_html
 from funcform.widgets.explorer import Explorer, checked_rows, click_hint, state, toggled

@@ -14,20 +14,20 @@ from funcform.analysis.checking.verdicts import Verdict
 from funcform.analysis.choosing.powers import search_powers
 from funcform.analysis.smoothing.curves import METHODS
 from funcform.analysis.smoothing.loess import require_settings
-from funcform.analysis.views.judgement import Judgement, judge_view
-from funcform.analysis.views.relationship import PlacedRows
-from funcform.analysis.views.view import View
-from funcform.analysis.views.workspace import Workspace
 from funcform.data.aliases import Floats, Table
 from funcform.data.columns import column_kind
 from funcform.data.tables import get_column
 from funcform.errors import require_choice
-from funcform.export.code import is_plain_frame, view_script
-from funcform.export.fragments import verdict_lines
-from funcform.export.steps import Collapse
-from funcform.model.transforms import IDENTITY, as_power
+from funcform.formula.powers import IDENTITY, as_power
 from funcform.plots.relationship import plot_view, relationship_scene
 from funcform.plots.scene import Scene
+from funcform.session.code import is_plain_frame, view_script
+from funcform.session.fragments import verdict_lines
+from funcform.session.steps import Collapse
+from funcform.views.judgement import Judgement, judge_view
+from funcform.views.relationship import PlacedRows
+from funcform.views.view import View
+from funcform.views.workspace import Workspace
 from funcform.widgets import controls
 from funcform.widgets.chart import Chart, legend_html
 from funcform.widgets.explorer import Explorer, checked_rows, click_hint, state, toggled

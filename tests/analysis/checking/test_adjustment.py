@@ -7,7 +7,7 @@ from funcform.analysis.checking.adjustment import adjust
 from funcform.analysis.checking.gaps import describe_gap
 from funcform.analysis.checking.merge_cost import merge_cost
 from funcform.analysis.checking.plausible import plausible_terms
-from funcform.model.formula import term_text
+from funcform.formula.parsing import term_text
 
 
 def table(truth, n=2000, seed=0):

@@ -8,7 +8,7 @@ from scipy import stats
 
 import funcform as ff
 from funcform.analysis.regions.ellipse import find_region
-from funcform.analysis.views.slices import slice_for_terms
+from funcform.views.slices import slice_for_terms
 from tests.reference import from_r
 
 FOUR_CS = "log(price) ~ log(carat) + cut + color + clarity"

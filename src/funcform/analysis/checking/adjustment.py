@@ -7,8 +7,8 @@ import numpy as np
 
 from funcform.analysis.checking.overturn import describe_overturn
 from funcform.data.aliases import Floats
+from funcform.formula.parsing import Term, term_columns
 from funcform.model.fit import Fit, fit_formula
-from funcform.model.formula import Term, term_columns
 
 
 @dataclass(frozen=True, eq=False)

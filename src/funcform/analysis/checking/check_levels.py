@@ -11,8 +11,7 @@ from funcform.analysis.checking.departures import Departure, Noise, measure
 from funcform.analysis.checking.gaps import describe_gap
 from funcform.analysis.checking.verdicts import Thresholds, Verdict
 from funcform.data.aliases import Bools, Floats
-from funcform.errors import listing
-from funcform.model.display import number, percent
+from funcform.text import listing, number, percent
 
 FEWEST_ROWS = 2 * ROWS_BESIDE_KNOT
 _MOST_NAMED = 4

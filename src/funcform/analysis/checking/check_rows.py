@@ -13,13 +13,14 @@ from funcform.data.columns import (
     level_name,
 )
 from funcform.data.tables import get_column
-from funcform.errors import FuncformError, listing
-from funcform.model.expression import Call, Column, Expression, is_call
+from funcform.errors import FuncformError
+from funcform.formula.expression import Call, Column, Expression, is_call
+from funcform.formula.frame import missing_note
+from funcform.formula.matrix import Matrix
+from funcform.formula.parsing import Term, term_columns
+from funcform.formula.variables import evaluate, factor_variable
 from funcform.model.fit import Fit, require_fit
-from funcform.model.formula import Term, term_columns
-from funcform.model.frame import missing_note
-from funcform.model.matrix import Matrix
-from funcform.model.variables import evaluate, factor_variable
+from funcform.text import listing
 
 
 @dataclass(frozen=True, eq=False)

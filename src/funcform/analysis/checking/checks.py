@@ -17,9 +17,9 @@ from funcform.analysis.checking.verdicts import (
     Thresholds,
     Verdict,
 )
-from funcform.errors import FuncformError, counted, listing
-from funcform.model.display import number, percent
+from funcform.errors import FuncformError
 from funcform.model.fit import Fit
+from funcform.text import counted, listing, number, percent
 
 
 def check_continuous(

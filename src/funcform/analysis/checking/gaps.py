@@ -6,8 +6,8 @@ import numpy as np
 
 from funcform.analysis.choosing.projection import total_squares
 from funcform.errors import FuncformError
-from funcform.model.display import number, percent
 from funcform.model.fit import Fit
+from funcform.text import number, percent
 
 # Past this ratio a percentage is harder to read than a multiple.
 _LARGEST_PERCENTAGE = 11

@@ -7,13 +7,13 @@ import numpy as np
 
 from funcform.analysis.checking.broken_lines import Cells, Shape
 from funcform.analysis.checking.check_rows import CheckRows
-from funcform.analysis.profiling.screening import spread_rows
+from funcform.analysis.columns.screening import spread_rows
 from funcform.data.aliases import Floats, Ints
 from funcform.data.columns import as_numbers, column_kind
-from funcform.model.expression import Call, Expression, Number
+from funcform.formula.expression import Call, Expression, Number
+from funcform.formula.parsing import Formula, Term, term_columns
+from funcform.formula.powers import LADDER, power_of
 from funcform.model.fit import Fit
-from funcform.model.formula import Formula, Term, term_columns
-from funcform.model.transforms import LADDER, power_of
 
 _HIGHEST_DEGREE = 8
 _ROWS = 2_000

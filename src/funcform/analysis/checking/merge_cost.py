@@ -14,12 +14,12 @@ from funcform.data.aliases import Ints
 from funcform.data.columns import as_factor
 from funcform.data.factors import fct_collapse
 from funcform.data.tables import get_column
-from funcform.errors import FuncformError, listing
-from funcform.model.display import number
-from funcform.model.expression import Expression
+from funcform.errors import FuncformError
+from funcform.formula.expression import Expression
 from funcform.model.fit import Fit
 from funcform.model.prediction import code_rows
 from funcform.model.typical import rows_with, typical_values
+from funcform.text import listing, number
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,11 @@ from scipy import special
 from funcform.analysis.checking.gaps import describe_gap, response_spread
 from funcform.analysis.checking.verdicts import DEFAULT_THRESHOLDS
 from funcform.data.aliases import Bools, Floats
-from funcform.errors import FuncformError, listing
-from funcform.model.design import CodedTerm
+from funcform.errors import FuncformError
+from funcform.formula.design import CodedTerm
+from funcform.formula.parsing import term_columns
 from funcform.model.fit import Fit
-from funcform.model.formula import term_columns
+from funcform.text import listing
 
 _CHANCE = 0.05
 _SLOPE = ("The slope changes sign", "The slope appears", "The slope vanishes")

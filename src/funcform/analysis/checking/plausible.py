@@ -9,13 +9,13 @@ from funcform.analysis.checking.overturn import contrasts
 from funcform.analysis.checking.verdicts import DEFAULT_THRESHOLDS
 from funcform.analysis.choosing.ranking import Candidate, rank_candidates
 from funcform.analysis.choosing.rungs import predictor_rungs
-from funcform.analysis.profiling.profile import near_duplicates, restates, unusable_reason
-from funcform.analysis.profiling.screening import spread_rows
+from funcform.analysis.columns.profile import near_duplicates, restates, unusable_reason
+from funcform.analysis.columns.screening import spread_rows
 from funcform.data.columns import as_numbers
 from funcform.errors import FuncformError
-from funcform.model.expression import Column
+from funcform.formula.expression import Column
+from funcform.formula.parsing import Term
 from funcform.model.fit import Fit, fit_formula
-from funcform.model.formula import Term
 
 MOST_TERMS = 5
 MOST_MISSING = 0.1

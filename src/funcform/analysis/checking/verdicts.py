@@ -7,8 +7,8 @@ from typing import Literal, TypeAlias
 
 import pandas as pd
 
+from funcform import display
 from funcform.errors import FuncformError
-from funcform.model import display
 
 Status: TypeAlias = Literal["pass", "fail", "unsure"]
 

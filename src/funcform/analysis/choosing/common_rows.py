@@ -10,9 +10,10 @@ import pandas as pd
 from funcform.data.aliases import Bools, Floats, Ints, Table
 from funcform.data.columns import as_numbers, as_weights
 from funcform.data.tables import as_frame, get_column
-from funcform.errors import FuncformError, counted, listing
+from funcform.errors import FuncformError
+from funcform.formula.parsing import Formula, parse_formula
 from funcform.model.fit import Fit, fit_formula
-from funcform.model.formula import Formula, parse_formula
+from funcform.text import counted, listing
 
 
 @dataclass(frozen=True)

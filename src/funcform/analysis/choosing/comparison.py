@@ -13,9 +13,10 @@ from funcform.analysis.noted import noted_frame
 from funcform.analysis.progress import progress_or_bar, stage
 from funcform.data.aliases import Bools, Floats, Progress, Table
 from funcform.data.columns import as_numbers
-from funcform.errors import FuncformError, counted
+from funcform.errors import FuncformError
 from funcform.model.fit import Fit
 from funcform.model.response import Transform
+from funcform.text import counted
 
 # A model that cannot predict more of the rows than this gets no error, and spares the others'.
 _MOST_UNPREDICTED = 0.2

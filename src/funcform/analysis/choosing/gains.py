@@ -16,8 +16,8 @@ from funcform.analysis.choosing.projection import (
 )
 from funcform.analysis.choosing.rungs import COST
 from funcform.data.aliases import Bools, Floats
+from funcform.formula.powers import Power
 from funcform.model.fit import Fit
-from funcform.model.transforms import Power
 
 # Past this many coefficients, sums by level beat writing the design out for BLAS.
 _MOST_DENSE = 150

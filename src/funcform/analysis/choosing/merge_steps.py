@@ -8,7 +8,7 @@ from scipy.linalg import blas
 
 from funcform.data.aliases import Floats
 from funcform.errors import FuncformError
-from funcform.model.expression import Expression
+from funcform.formula.expression import Expression
 from funcform.model.fit import Fit
 
 # Among more groups than this, only those whose constants lie side by side are tried as pairs.

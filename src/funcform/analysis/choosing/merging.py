@@ -8,19 +8,20 @@ from itertools import count
 import numpy as np
 import pandas as pd
 
+from funcform import display
 from funcform.analysis.choosing.merge_steps import closest_merges, level_effects
 from funcform.analysis.choosing.projection import total_squares
 from funcform.analysis.progress import progress_or_bar
 from funcform.data.aliases import Floats, Ints, Progress
 from funcform.data.columns import column_kind, level_name
 from funcform.data.tables import get_column
-from funcform.errors import FuncformError, counted
-from funcform.model import display
-from funcform.model.expression import Expression
+from funcform.errors import FuncformError
+from funcform.formula.expression import Expression
+from funcform.formula.parsing import term_columns, term_text
+from funcform.formula.variables import factor_variable
 from funcform.model.fit import Fit, require_fit
-from funcform.model.formula import term_columns, term_text
 from funcform.model.solution import deviance
-from funcform.model.variables import factor_variable
+from funcform.text import counted
 
 _LONGEST_NAME = 40
 _MOST_SHOWN = 12

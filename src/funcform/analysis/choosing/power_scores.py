@@ -10,11 +10,11 @@ import numpy as np
 from funcform.analysis.choosing.projection import NEGLIGIBLE, find_basis
 from funcform.data.aliases import Floats, Ints, Progress
 from funcform.data.columns import as_numbers
-from funcform.model.design import CodedTerm, Design
-from funcform.model.expression import Call, Expression, Number
+from funcform.formula.design import CodedTerm, Design
+from funcform.formula.expression import Call, Expression, Number
+from funcform.formula.powers import Power
 from funcform.model.fit import Fit
 from funcform.model.solution import deviance
-from funcform.model.transforms import Power
 
 Form: TypeAlias = tuple[int, ...]
 """For each searched predictor, the place of its power among those that it can take."""

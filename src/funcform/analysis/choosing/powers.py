@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from funcform import display
 from funcform.analysis.choosing.power_scores import Form, PowerScores
 from funcform.analysis.choosing.power_search import explore
 from funcform.analysis.choosing.projection import NEGLIGIBLE, total_squares, weighted
@@ -18,12 +19,12 @@ from funcform.analysis.progress import progress_or_bar, stage
 from funcform.data.aliases import Floats, Progress, Table
 from funcform.data.columns import as_numbers, as_weights, column_kind
 from funcform.data.tables import as_frame
-from funcform.errors import FuncformError, counted, listing
-from funcform.model import display
-from funcform.model.expression import Expression
+from funcform.errors import FuncformError
+from funcform.formula.expression import Expression
+from funcform.formula.parsing import Formula, parse_formula
+from funcform.formula.powers import IDENTITY, LADDER, LOG, Power, power_of
 from funcform.model.fit import Fit, fit_formula
-from funcform.model.formula import Formula, parse_formula
-from funcform.model.transforms import IDENTITY, LADDER, LOG, Power, power_of
+from funcform.text import counted, listing, number
 
 _MOST_LISTED = 100
 _MOST_SHOWN = 8
@@ -74,7 +75,7 @@ class PowerChoice:
             return f"{self.formula} is the simplest of a tie: {count} other {forms} about as well."
         if len(self.aics) == 1:
             return f"{self.formula} is the only form that these columns allow."
-        lead = display.number(self.aics[1] - self.aics[0], 3)
+        lead = number(self.aics[1] - self.aics[0], 3)
         return f"{self.formula} fits best, by {lead} in AIC."
 
     def _cells(self) -> tuple[tuple[str, ...], list[tuple[str, ...]]]:

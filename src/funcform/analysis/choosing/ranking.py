@@ -8,17 +8,18 @@ import pandas as pd
 
 from funcform.analysis.choosing.gains import Gain, Gains, gain_between
 from funcform.analysis.choosing.rungs import SIMPLE, predictor_rungs
+from funcform.analysis.columns.profile import unusable_reason
 from funcform.analysis.noted import noted_frame
-from funcform.analysis.profiling.profile import unusable_reason
 from funcform.analysis.progress import progress_or_bar, stage
 from funcform.data.aliases import Floats, Progress
 from funcform.data.columns import as_predictor_factor, column_kind, finite_numbers
 from funcform.data.tables import get_column
-from funcform.errors import FuncformError, counted, listing
-from funcform.model.expression import Column
+from funcform.errors import FuncformError
+from funcform.formula.expression import Column
+from funcform.formula.parsing import Term, parse_formula, term_columns, term_text
+from funcform.formula.powers import IDENTITY, Power
 from funcform.model.fit import Fit, require_fit
-from funcform.model.formula import Term, parse_formula, term_columns, term_text
-from funcform.model.transforms import IDENTITY, Power
+from funcform.text import counted, listing
 
 # Numeric columns are scored together, so that the design is written out once for all of them.
 _BATCH = 12

@@ -3,7 +3,7 @@
 import numpy as np
 
 from funcform.data.aliases import Floats
-from funcform.model.transforms import IDENTITY, LADDER, LOG, Power
+from funcform.formula.powers import IDENTITY, LADDER, LOG, Power
 
 TIE = 4.0
 """AICs this close are a tie: about the 95% likelihood interval for one power."""

@@ -10,11 +10,10 @@ from funcform.analysis.choosing.gains import Gain
 from funcform.analysis.choosing.powers import search_powers
 from funcform.analysis.choosing.ranking import Candidate, rank_candidates
 from funcform.data.aliases import Floats, Progress
-from funcform.errors import counted, listing
-from funcform.model.display import number, percent
-from funcform.model.expression import Column
+from funcform.formula.expression import Column
+from funcform.formula.parsing import Formula
 from funcform.model.fit import Fit, fit_formula
-from funcform.model.formula import Formula
+from funcform.text import counted, listing, number, percent
 
 LEAST_PARTIAL = 0.01
 MOST_ROWS_LOST = 0.2

@@ -7,18 +7,19 @@ from typing import Any
 
 import pandas as pd
 
+from funcform import display
 from funcform.analysis.choosing.merging import merge_path
 from funcform.analysis.choosing.selection import Selection
-from funcform.analysis.profiling.profile import near_duplicates, restates, unusable_reason
+from funcform.analysis.columns.profile import near_duplicates, restates, unusable_reason
 from funcform.analysis.progress import progress_or_bar, stage
 from funcform.data.aliases import Progress, Table
 from funcform.data.columns import as_weights, finite_numbers, weights_name
 from funcform.data.tables import as_frame, get_column
-from funcform.errors import FuncformError, listing
-from funcform.model import display
+from funcform.errors import FuncformError
+from funcform.formula.parsing import Formula
+from funcform.formula.powers import power_of
 from funcform.model.fit import Fit
-from funcform.model.formula import Formula
-from funcform.model.transforms import power_of
+from funcform.text import listing, number
 
 _CAUTION = (
     "The same rows chose this model, so its p-values and intervals are optimistic. "
@@ -109,7 +110,7 @@ def _merges(fit: Fit, progress: Progress) -> tuple[dict[str, dict[str, list[Hash
         path = merge_path(fit, factor.columns[0], progress)
         if 1 < path.best < len(path.levels):
             merges[path.column] = groups = path.groups()
-            saved = display.number(path.table["delta_bic"].iloc[0], 3)
+            saved = number(path.table["delta_bic"].iloc[0], 3)
             reasons.append(
                 f"Merge {path.column} from {len(path.levels)} levels to {path.best}, as "
                 f"{listing(groups)}: it improves BIC by {saved}."

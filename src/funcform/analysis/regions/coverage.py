@@ -15,9 +15,9 @@ from funcform.analysis.regions.simulation import (
 )
 from funcform.data.aliases import Floats, Progress
 from funcform.errors import FuncformError
-from funcform.model.display import percent
 from funcform.model.fit import Fit, require_fit
 from funcform.model.solution import Solution
+from funcform.text import percent
 
 MAX_UNEQUAL = 2
 # At `unequal=1`, a row's spread is its leverage on the pair to this power.

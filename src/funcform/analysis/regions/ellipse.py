@@ -10,9 +10,9 @@ import pandas as pd
 from funcform.data.aliases import Floats
 from funcform.errors import FuncformError, did_you_mean
 from funcform.model.covariance import Covariance
-from funcform.model.display import number, percent
 from funcform.model.fit import Fit
 from funcform.model.inference import t_quantile
+from funcform.text import number, percent
 
 
 def confidence_ellipse(

@@ -12,7 +12,8 @@ from funcform.analysis.smoothing.pooling import Sample
 from funcform.data.aliases import Floats
 from funcform.data.columns import as_numbers, as_weights, column_kind, finite_numbers
 from funcform.data.tables import as_series
-from funcform.errors import FuncformError, counted, require_level
+from funcform.errors import FuncformError, require_level
+from funcform.text import counted
 
 _COLUMNS = pd.Index(["x", "fit", "se", "lower", "upper"])
 

@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from funcform.data.files.grid import Cells, Grid, is_empty, trimmed
 from funcform.data.files.numerals import to_numbers
 from funcform.data.files.options import Options
-from funcform.errors import FuncformError, counted
+from funcform.errors import FuncformError
+from funcform.text import counted
 
 HEAD_LINES = 60
 MOST_COLUMNS = 20_000

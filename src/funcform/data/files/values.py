@@ -21,7 +21,8 @@ from funcform.data.files.grid import (
 )
 from funcform.data.files.numerals import are_codes, plain_numbers, to_numbers
 from funcform.data.files.options import Options
-from funcform.errors import FuncformError, counted
+from funcform.errors import FuncformError
+from funcform.text import counted
 
 _MISSING = pa.array(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"])
 # Among numbers or dates these mean "no value". Among words they may be levels.

@@ -11,7 +11,8 @@ import pyarrow as pa
 from funcform.data.files.grid import NO_TEXT, Cells, Grid
 from funcform.data.files.layout import HEAD_LINES, find_header
 from funcform.data.files.options import Options
-from funcform.errors import FuncformError, did_you_mean, listing
+from funcform.errors import FuncformError, did_you_mean
+from funcform.text import listing
 
 
 def read_workbook(data: bytes, options: Options) -> Grid:

@@ -10,9 +10,9 @@ import traitlets
 
 from funcform.data.aliases import Table
 from funcform.data.columns import column_kind, is_boolean
-from funcform.errors import FuncformError, counted, require_choice
-from funcform.model.display import number
+from funcform.errors import FuncformError, require_choice
 from funcform.plots.effect import plot_effect
+from funcform.text import counted, number
 from funcform.widgets import controls
 from funcform.widgets.explorer import Explorer, state
 from funcform.widgets.lifetime import close_parts, forget

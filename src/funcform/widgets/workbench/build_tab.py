@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 import ipywidgets
 
 from funcform.analysis.choosing.ranking import rank_predictors
-from funcform.analysis.profiling.profile import restates
-from funcform.analysis.views.candidates import candidate_variable, candidate_view, with_powers
-from funcform.analysis.views.view import View
-from funcform.analysis.views.workspace import Workspace
+from funcform.analysis.columns.profile import restates
 from funcform.errors import FuncformError
-from funcform.export.steps import Collapse, LeaveOut
-from funcform.model.display import number
+from funcform.formula.parsing import term_text
+from funcform.formula.powers import as_power
 from funcform.model.fit import Fit
-from funcform.model.formula import term_text
-from funcform.model.transforms import as_power
+from funcform.session.steps import Collapse, LeaveOut
+from funcform.text import number
+from funcform.views.candidates import candidate_variable, candidate_view, with_powers
+from funcform.views.view import View
+from funcform.views.workspace import Workspace
 from funcform.widgets import controls
 from funcform.widgets.workbench.candidate import CandidateExplorer
 from funcform.widgets.workbench.tab import Tab, matching

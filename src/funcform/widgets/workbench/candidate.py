@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from funcform.analysis.views.view import View
-from funcform.analysis.views.workspace import Workspace
+from funcform.views.view import View
+from funcform.views.workspace import Workspace
 from funcform.widgets import controls
 from funcform.widgets.merging import MergingExplorer
 

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import ipywidgets
 
-from funcform.analysis.profiling.profile import profile_columns
+from funcform.analysis.columns.profile import profile_columns
 from funcform.data.columns import MAX_LEVELS, as_factor, column_kind, level_name
 from funcform.errors import FuncformError
-from funcform.export.fragments import profile_table
+from funcform.session.fragments import profile_table
 from funcform.widgets import controls
 from funcform.widgets.workbench.tab import Tab, matching
 

@@ -10,18 +10,18 @@ import pandas as pd
 
 from funcform.analysis.choosing.comparison import compare
 from funcform.analysis.choosing.suggestion import suggest
-from funcform.analysis.views.candidates import likely_response
 from funcform.data.aliases import Table
 from funcform.data.columns import level_name
 from funcform.data.tables import get_column
 from funcform.errors import FuncformError, did_you_mean
-from funcform.export.recipe import Project, Recipe
-from funcform.export.report import write_report
-from funcform.export.steps import Collapse, Filter, Relevel, SetKind, Step
-from funcform.model.expression import Column
+from funcform.formula.expression import Column
+from funcform.formula.parsing import Formula, Term, parse_formula, term_text
+from funcform.formula.tokens import quote_name
 from funcform.model.fit import Fit
-from funcform.model.formula import Formula, Term, parse_formula, term_text
-from funcform.model.tokens import quote_name
+from funcform.session.recipe import Project, Recipe
+from funcform.session.report import write_report
+from funcform.session.steps import Collapse, Filter, Relevel, SetKind, Step
+from funcform.views.candidates import likely_response
 
 
 class Editor:

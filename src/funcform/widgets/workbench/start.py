@@ -10,7 +10,7 @@ from funcform.data import datasets
 from funcform.data.reading import SUFFIXES, read_table
 from funcform.data.uploads import upload_limit_mb
 from funcform.errors import FuncformError, FuncformWarning
-from funcform.export.steps import literal
+from funcform.session.steps import literal
 from funcform.widgets import controls
 
 if TYPE_CHECKING:

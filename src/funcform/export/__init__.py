@@ -1,1 +1,0 @@
-"""Work to take away: generated code and the HTML report."""

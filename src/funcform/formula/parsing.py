@@ -1,0 +1,180 @@
+"""Read an R formula into its response and terms."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import TypeAlias
+
+from funcform.errors import FuncformError, did_you_mean
+from funcform.formula.expansion import expand_terms, stray_number
+from funcform.formula.expression import Column, Expression, is_call, parse_expression
+from funcform.formula.tokens import Token, tokenize
+
+Term: TypeAlias = tuple[Expression, ...]
+"""The variables that a term multiplies: one, or several for an interaction."""
+
+
+def term_text(term: Term) -> str:
+    """A term as a formula spells it, such as `log(carat):cut`."""
+    return ":".join(map(str, term))
+
+
+def term_columns(term: Term) -> tuple[str, ...]:
+    """The table's columns that a term uses."""
+    return tuple(dict.fromkeys(name for variable in term for name in variable.columns))
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A formula with every shorthand expanded. `str` gives text that reads back the same."""
+
+    response: Expression
+    terms: tuple[Term, ...] = ()
+    intercept: bool = True
+
+    @property
+    def variables(self) -> tuple[Expression, ...]:
+        """The distinct variables on the right-hand side."""
+        return tuple(dict.fromkeys(variable for term in self.terms for variable in term))
+
+    @property
+    def predictors(self) -> tuple[str, ...]:
+        """The columns on the right-hand side."""
+        return term_columns(self.variables)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Every column used, the response's first."""
+        return term_columns((self.response, *self.variables))
+
+    def with_terms(self, terms: Iterable[Term]) -> "Formula":
+        """This response on other terms, without repeats and with interactions last."""
+        distinct = sorted({frozenset(term): term for term in terms}.values(), key=len)
+        place = {v: i for i, v in enumerate(dict.fromkeys(v for term in distinct for v in term))}
+        return replace(self, terms=tuple(tuple(sorted(t, key=place.__getitem__)) for t in distinct))
+
+    def without(self, column: str) -> "Formula":
+        """The formula less every term that uses `column`."""
+        return self.with_terms(term for term in self.terms if column not in term_columns(term))
+
+    def substitute(self, old: Expression, new: Expression) -> "Formula":
+        """The formula with one variable, or the response, swapped for another."""
+        swapped = (tuple(dict.fromkeys(new if v == old else v for v in t)) for t in self.terms)
+        response = new if self.response == old else self.response
+        return replace(self.with_terms(swapped), response=response)
+
+    def __str__(self) -> str:
+        parts = ([] if self.intercept else ["0"]) + [term_text(term) for term in self.terms]
+        return f"{self.response} ~ {' + '.join(parts) or '1'}"
+
+
+def require_formula(formula: object) -> None:
+    """Refuse anything but text, such as a table given in the formula's place."""
+    if not isinstance(formula, str):
+        raise FuncformError(
+            f"formula must be text such as 'y ~ x', not {type(formula).__name__}. "
+            "The formula comes first, then the data."
+        )
+
+
+def parse_formula(formula: str, columns: Iterable[str] = ()) -> Formula:
+    """Read a formula. `columns` are the names that a `.` stands for.
+
+    >>> print(parse_formula("log(y) ~ a*b - 1"))
+    log(y) ~ 0 + a + b + a:b
+    """
+    require_formula(formula)
+    return _parse(formula, tuple(columns) if "." in formula or "-" in formula else ())
+
+
+@lru_cache(maxsize=256)
+def _parse(formula: str, columns: tuple[str, ...]) -> Formula:
+    tokens = tokenize(formula)
+    tildes = [position for position, token in enumerate(tokens) if token.is_symbol("~")]
+    if len(tildes) != 1 or tildes[0] in (0, len(tokens) - 1):
+        raise FuncformError(
+            f"a formula is a response, one ~, then its terms, like 'y ~ x', not {formula!r}."
+        )
+    response = parse_expression(tokens[: tildes[0]])
+    if is_call(response, "poly", "factor"):
+        raise FuncformError(f"the response must be one numeric column, which {response} is not.")
+    others = [Column(name) for name in columns if name not in response.columns]
+    numbered: dict[Expression, int] = {}
+    skeleton = " ".join(_skeleton(tokens[tildes[0] + 1 :], others, numbered))
+    variables = list(numbered)
+    numbered_terms, intercept = expand_terms(skeleton, variables)
+    terms = tuple(tuple(variables[number] for number in term) for term in numbered_terms)
+    if any(response in term for term in terms):
+        raise FuncformError(f"{response} is on both sides of the formula. Drop it from the right.")
+    # A misspelt name after a minus would leave in the model the very column meant to be dropped.
+    dropped = set(variables).difference(*terms) if columns else ()
+    for name in term_columns(tuple(v for v in variables if v in dropped)):
+        if name not in columns:
+            raise FuncformError(f"no column named {name!r}. {did_you_mean(name, columns)}")
+    if not terms and not intercept:
+        raise FuncformError("the formula has no terms and no intercept. Add a term, or write ~ 1.")
+    return Formula(response, terms, intercept)
+
+
+def _skeleton(
+    tokens: Sequence[Token], others: Sequence[Column], numbered: dict[Expression, int]
+) -> Iterator[str]:
+    """The right-hand side with an alias for each variable, since formulaic runs what it reads."""
+
+    def alias(variable: Expression) -> str:
+        return f"v{numbered.setdefault(variable, len(numbered))}"
+
+    position, wants_operand = 0, True
+    while position < len(tokens):
+        token, end = tokens[position], _end_of_call(tokens, position)
+        _check_order(tokens, position, wants_operand)
+        if token.kind == "symbol":
+            yield token.text
+        elif token.kind == "number":
+            yield f"n{_whole_number(token)}"
+        elif token == Token("name", ".") and end == position + 1:
+            if not others:
+                raise FuncformError("the table has no other column for . to stand for. Write ~ 1.")
+            yield f"({' + '.join(map(alias, others))})"
+        else:
+            yield alias(parse_expression(tokens[position:end]))
+        position, wants_operand = end, token.kind == "symbol" and token.text != ")"
+    if wants_operand:
+        raise FuncformError(f"the formula ends in {tokens[-1].text!r}. Add a term after it.")
+
+
+def _end_of_call(tokens: Sequence[Token], start: int) -> int:
+    """Where the token at `start` ends, with its bracketed arguments if it is a function."""
+    called = start + 1 < len(tokens) and tokens[start + 1].is_symbol("(")
+    depth = 0
+    if called and tokens[start].kind in ("name", "quoted"):
+        for position in range(start + 1, len(tokens)):
+            depth += tokens[position].is_symbol("(") - tokens[position].is_symbol(")")
+            if depth == 0:
+                return position + 1
+    return start + 1
+
+
+def _check_order(tokens: Sequence[Token], position: int, wants_operand: bool) -> None:
+    token, before = tokens[position], tokens[position - 1] if position else Token("symbol", "(")
+    starts_operand = token.kind != "symbol" or token.text == "("
+    if starts_operand and not wants_operand:
+        raise FuncformError(
+            f"the formula has {token.text!r} straight after {before.text!r}. Join terms with +, "
+            "and put a name with spaces in backticks."
+        )
+    before_number = position + 1 < len(tokens) and tokens[position + 1].kind == "number"
+    is_sign = token.is_symbol("+-") and (
+        before.is_symbol("(") or (before.is_symbol("+") and before_number)
+    )
+    if token.is_symbol(",=") or (wants_operand and not starts_operand and not is_sign):
+        raise FuncformError(
+            f"the formula has {token.text!r} where it has no meaning. Join terms with +, and put "
+            "arithmetic inside I()."
+        )
+
+
+def _whole_number(token: Token) -> int:
+    if not float(token.text).is_integer() or float(token.text) > 20:
+        raise stray_number(token.text)
+    return int(float(token.text))

@@ -1,0 +1,1 @@
+"""The workbench's state, and the code and report that it gives."""

@@ -1,0 +1,63 @@
+"""Numbers and lists as words."""
+
+import math
+from collections.abc import Iterable
+
+
+def number(value: float, digits: int = 4) -> str:
+    """A number to a few significant digits, in full unless it is very large or very small.
+
+    >>> number(4706.7), number(0.12897), number(1234567), number(1.5e-12)
+    ('4,707', '0.129', '1,234,567', '1.5e-12')
+    """
+    if math.isnan(value):
+        return "NaN"
+    if 10 ** min(digits, 3) <= abs(value) < 1e12:
+        return f"{value:,.{max(digits - len(str(int(abs(value)))), 0)}f}"
+    return f"{value + 0.0:.{digits}g}"
+
+
+def percent(share: float, digits: int = 3) -> str:
+    """A share as a percentage.
+
+    >>> percent(0.01281), percent(0.174, 2)
+    ('1.28%', '17%')
+    """
+    return f"{number(100 * share, digits)}%"
+
+
+def digits_apart(*values: float, least: int = 3) -> int:
+    """The fewest digits, from `least` up, at which values that differ also read differently.
+
+    >>> digits_apart(1.8812, 1.8843), digits_apart(1.9, 1.9)
+    (4, 3)
+    """
+    distinct = {f"{value:.10g}" for value in values}
+    enough = (d for d in range(least, 10) if len({number(v, d) for v in values}) >= len(distinct))
+    return next(enough, 10)
+
+
+def p_value(value: float) -> str:
+    """A p-value, cut off where R's are."""
+    return "< 2.2e-16" if value < 2.2e-16 else number(value, 3)
+
+
+def counted(count: int, noun: str) -> str:
+    """Write a count with its noun.
+
+    >>> counted(1, "row"), counted(1200, "row")
+    ('1 row', '1,200 rows')
+    """
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listing(items: Iterable[object], most: int = 8, last: str = "and") -> str:
+    """Join items as a sentence would, cutting a long list short.
+
+    >>> listing("abc"), listing("abcde", most=2)
+    ('a, b and c', 'a, b and 3 more')
+    """
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)

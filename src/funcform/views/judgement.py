@@ -1,0 +1,57 @@
+"""The verdicts and warnings that go beside a view or a model."""
+
+from dataclasses import dataclass, replace
+
+from funcform.analysis.checking.checks import check_continuous, check_factor, check_separation
+from funcform.analysis.checking.merge_cost import merge_cost
+from funcform.analysis.checking.verdicts import Verdict
+from funcform.errors import FuncformError
+from funcform.model.fit import Fit
+from funcform.views.view import View
+from funcform.views.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdicts: tuple[Verdict, ...] = ()
+    notices: tuple[str, ...] = ()
+    """What the picture hides, or why there is no verdict."""
+    overturned: bool = False
+    """Whether adjusting for the table's other predictors would change the picture."""
+
+
+def judge_view(space: Workspace, view: View, look_further: bool = True) -> Judgement:
+    """Check a view. With `look_further`, an unadjusted one is also tried against the adjusted."""
+    verdicts: tuple[Verdict, ...] = ()
+    notices, overturn = [], ""
+    try:
+        others = view.adjust or (space.plausible_terms(view) if look_further else ())
+        if view.merges:
+            unmerged = space.fit(replace(view, merges=(), adjust=others))
+            notices.append(merge_cost(unmerged, view.grouping, dict(view.merges)).sentence)
+        elif others and not view.adjust:
+            overturn = space.adjustment(replace(view, adjust=others)).overturn
+            notices += [overturn] * bool(overturn)
+        verdicts = _verdicts(space.fit(view), view.grouping, view.x if view.by else None)
+    except FuncformError as error:
+        notices.append(f"No verdict: {error}")
+    return Judgement(verdicts, tuple(notices), bool(overturn))
+
+
+def judge_model(fit: Fit) -> dict[str, Judgement]:
+    """Check each predictor of a fit, and each factor along the first numeric one."""
+    along, found = next(iter(fit.ranges), None), {}
+    for column in fit.parsed.predictors:
+        try:
+            found[column] = Judgement(_verdicts(fit, column, along))
+        except FuncformError as error:
+            found[column] = Judgement(notices=(f"No verdict: {error}",))
+    return found
+
+
+def _verdicts(fit: Fit, column: str, along: str | None) -> tuple[Verdict, ...]:
+    if any(variable.columns[0] == column for variable in fit.design.levels):
+        if along is None:
+            return (check_separation(fit, column),)
+        return check_factor(fit, column, along).verdicts
+    return check_continuous(fit, column).verdicts

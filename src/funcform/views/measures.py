@@ -1,0 +1,58 @@
+"""How a column's values become positions along an axis."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from funcform.data.aliases import Bools, Floats, Ints
+from funcform.data.columns import level_name
+from funcform.formula.powers import IDENTITY, Power
+
+MOST_LEVELS_SHOWN = 12
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A quantity on a power scale, a date, or levels at positions 0, 1, 2 and so on."""
+
+    name: str
+    power: Power = IDENTITY
+    is_date: bool = False
+    levels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class ShownLevels:
+    """The levels of a factor that a picture has room for."""
+
+    names: tuple[str, ...]
+    codes: Ints
+    """Each row's place in `names`, or -1."""
+    notes: tuple[str, ...]
+
+
+def commonest_levels(
+    factor: pd.Categorical, name: str, counted: Bools | None = None
+) -> ShownLevels:
+    """Keep the levels with most `counted` rows, in their own order, and say if any is dropped."""
+    n_levels, notes = len(factor.categories), []
+    codes = factor.codes if counted is None or counted.all() else factor.codes[counted]
+    counts = np.bincount(codes + 1, minlength=n_levels + 1)[1:]
+    n_present = np.count_nonzero(counts)
+    kept = np.sort(np.argsort(-counts, kind="stable")[: min(n_present, MOST_LEVELS_SHOWN)])
+    if n_present > len(kept):
+        notes.append(
+            f"Showing the {len(kept)} commonest of {n_present:,} levels of {name}; the others "
+            f"have {counts.sum() - counts[kept].sum():,} rows."
+        )
+    places = np.full(n_levels + 1, -1, dtype=np.int8)
+    places[kept] = np.arange(len(kept))
+    names = tuple(level_name(level) for level in factor.categories[kept].tolist())
+    return ShownLevels(names, places[factor.codes], tuple(notes))
+
+
+def spread_out(codes: Ints) -> Floats:
+    """Positions for rows by level, spread sideways so that they show. NaN for the code -1."""
+    jitter = np.random.default_rng(0).uniform(-0.3, 0.3, len(codes))
+    return np.where(codes >= 0, codes + jitter, np.nan)

@@ -1,0 +1,110 @@
+"""A fit's parameter space under an explorer's choices, with each step remembered."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from funcform.analysis.regions.bootstrap import bootstrap
+from funcform.analysis.regions.coverage import simulate_coverage
+from funcform.analysis.regions.ellipse import Region, choose_terms, find_region
+from funcform.data.aliases import Floats, Ints, Progress
+from funcform.formula.parsing import Formula
+from funcform.formula.powers import Power
+from funcform.model.fit import Fit
+from funcform.text import counted
+from funcform.views.reshaping import Predictor, refit
+from funcform.views.slices import Slice, slice_column, slice_for_terms
+
+OVERLAYS = ("nothing", "bootstrap", "new samples")
+N_DRAWS = 500
+
+
+@dataclass(frozen=True)
+class ParameterView:
+    """`terms` are named as in the original fit, whatever the power and centre make of them."""
+
+    terms: tuple[str, str]
+    level: float
+    power: Power | None
+    center: float | None
+    vcov: str
+    cluster: str | None
+    overlay: str
+    unequal: float
+    left_out: tuple[int, ...]
+
+    @property
+    def coefficients(self) -> tuple[object, ...]:
+        """What settles the meaning of the two axes."""
+        return self.terms, self.power, self.center
+
+
+@dataclass(frozen=True, eq=False)
+class Refitted:
+    fit: Fit
+    terms: tuple[str, str]
+    section: Slice
+    rows: Ints
+    """The position in the original table of each row of the fit."""
+    left_out: tuple[Floats, Floats]
+
+
+class ParameterSpace:
+    """Threads may share it."""
+
+    def __init__(self, fit: Fit, progress: Progress | None = None) -> None:
+        self.fit, self._progress = fit, progress
+        self.predictor = lru_cache(8)(self._predictor)
+        self._refits = lru_cache(min(max(2_000_000 // fit.n, 3), 8))(self._refit)
+        self._resamples = lru_cache(4)(lambda fit, by: bootstrap(fit, N_DRAWS, 0, by, progress))
+
+    def formula(self, view: ParameterView) -> Formula:
+        predictor = self.predictor(view.terms)
+        if predictor is None or view.power is None:
+            return self.fit.parsed
+        reshaped = predictor.reshaped(view.power, view.center)
+        is_same = reshaped == predictor.variable
+        return (
+            self.fit.parsed if is_same else self.fit.parsed.substitute(predictor.variable, reshaped)
+        )
+
+    def refitted(self, view: ParameterView) -> Refitted:
+        return self._refits(self.formula(view), view.terms, view.left_out)
+
+    def region(self, view: ParameterView) -> Region:
+        found = self.refitted(view)
+        covariance = found.fit.covariance(view.vcov, view.cluster)
+        return find_region(found.fit, found.terms, view.level, covariance)
+
+    def overlay(self, view: ParameterView) -> tuple[pd.DataFrame | None, str]:
+        """The estimates to lay over the region, and a sentence about them."""
+        found = self.refitted(view)
+        if view.overlay == "bootstrap":
+            resamples = self._resamples(found.fit, view.cluster)
+            unit = "the rows" if view.cluster is None else f"the clusters of {view.cluster}"
+            return resamples, f"The dots are {counted(len(resamples), 'resample')} of {unit}."
+        if view.overlay == "new samples":
+            coverage = simulate_coverage(
+                found.fit, found.terms, N_DRAWS, view.level, view.unequal, progress=self._progress
+            )
+            return coverage.estimates, repr(coverage)
+        return None, ""
+
+    def _predictor(self, terms: tuple[str, str]) -> Predictor | None:
+        return Predictor.of(self.fit, slice_column(self.fit, terms)[0])
+
+    def _refit(
+        self, formula: Formula, terms: tuple[str, str], left_out: tuple[int, ...]
+    ) -> Refitted:
+        fit, rows = refit(self.fit, formula), np.arange(len(self.fit.table))
+        first, second = (fit.design.names[place] for place in choose_terms(self.fit, terms))
+        if left_out:
+            rows = np.delete(rows, left_out)
+            fit = refit(self.fit, formula, rows)
+        choose_terms(fit, (first, second))
+        section = slice_for_terms(fit, (first, second))
+        nowhere = np.empty(0), np.empty(0)
+        places = section.place(self.fit.table.iloc[list(left_out)]) if left_out else nowhere
+        return Refitted(fit, (first, second), section, rows[fit.used], places)

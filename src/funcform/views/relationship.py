@@ -1,0 +1,191 @@
+"""What a view of one column against another shows: points, smooths and the straight fit."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from funcform.analysis.smoothing.curves import Curve
+from funcform.data.aliases import Bools, Floats, Ints
+from funcform.errors import FuncformError
+from funcform.formula.matrix import Matrix, ones
+from funcform.formula.parsing import term_text
+from funcform.model.inference import t_quantile
+from funcform.model.least_squares import solve
+from funcform.text import counted, listing
+from funcform.views.density import MOST_DOTS, Cloud, Range, count_points, finite_range
+from funcform.views.measures import Measure
+from funcform.views.view import View
+from funcform.views.workspace import Workspace
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """One level's smooth, with its points if they are few or there is no smooth."""
+
+    name: str
+    share: float
+    curve: Curve
+    points: Cloud | None
+
+
+@dataclass(frozen=True, eq=False)
+class Relationship:
+    """Everything is in positions along the two axes, and nothing grows with the rows."""
+
+    x: Measure
+    y: Measure
+    x_range: Range
+    y_range: Range
+    by: str | None
+    is_ordered: bool
+    cloud: Cloud | None
+    groups: tuple[Group, ...]
+    line: Floats | None
+    """The straight fit's height at each end of `x_range`."""
+    left_out: tuple[Floats, Floats]
+    notes: tuple[str, ...]
+
+    @property
+    def stacking(self) -> list[int]:
+        """The groups from the highest curve to the lowest, compared where most of them overlap."""
+        grid = np.linspace(*self.x_range, 60)
+        heights = np.full((len(self.groups), len(grid)), np.nan)
+        for row, group in zip(heights, self.groups, strict=True):
+            if len(group.curve.x):
+                row[:] = np.interp(grid, group.curve.x, group.curve.fit, np.nan, np.nan)
+        present = ~np.isnan(heights)
+        crowd = present.sum(axis=0)
+        if self.x.levels or crowd.max() < 2:
+            gaps = np.array(
+                [g.curve.fit.mean() if len(g.curve.x) else -np.inf for g in self.groups]
+            )
+        else:
+            above = np.nan_to_num(heights - np.nansum(heights, axis=0) / np.maximum(crowd, 1))
+            emphasis = present * (crowd / crowd.max()) ** 8
+            total = emphasis.sum(axis=1)
+            gaps = np.where(total > 0, (above * emphasis).sum(axis=1) / (total + 1e-300), -np.inf)
+        return np.argsort(-gaps, kind="stable").tolist()
+
+
+def relate(space: Workspace, view: View) -> Relationship:
+    """Compute a view. Every row that is not drawn is counted in the notes."""
+    return PlacedRows(space, view).smoothed(view.method, view.span)
+
+
+class PlacedRows:
+    """The per-row work of a view, which a new span or smoother does not repeat."""
+
+    def __init__(self, space: Workspace, view: View) -> None:
+        x_is_factor = space.kind(view.x) == "factor"
+        if view.y in (view.x, view.by) or view.x == view.by:
+            raise FuncformError("x, y and by must be different columns. Choose another.")
+        if x_is_factor and view.by is not None:
+            raise FuncformError(
+                f"{view.x} is a factor, and a smooth needs a numeric x. Choose one."
+            )
+        x, y = space.points(view)
+        shown, notes = _shown_rows(space, view, x, y)
+        self._n_rows = np.count_nonzero(shown)
+        self._levels = levels = space.shown_levels(view) if view.by or x_is_factor else None
+        if levels:
+            shown &= levels.codes >= 0
+            notes += levels.notes
+        if not shown.any():
+            raise FuncformError(" ".join(["no row is left to draw.", *notes]))
+        self._rows = rows = slice(None) if shown.all() else shown
+        self._x, self._y = x[rows], y[rows]
+        weights = None if space.weights is None else space.weights[rows]
+
+        self._curves: Callable[[str, float], tuple[Curve, ...]]
+        if levels and x_is_factor:
+            means = level_means(levels.codes[rows], len(levels.names), self._y, weights)
+            self._curves = lambda method, span: means
+        else:
+            sorted_rows = space.sorted_rows(view)
+            masked = y if shown.all() else np.where(shown, y, np.nan)
+            self._curves = sorted_rows.pool(masked, view.x_power.to_axis).curves
+
+        self._dots_by_level = view.by is not None and view.points and len(self._x) <= MOST_DOTS
+        has_cloud = view.points and not self._dots_by_level
+        left_out = x[list(view.left_out)], y[list(view.left_out)]
+        x_range = finite_range(self._x, left_out[0])
+        x_levels = levels.names if levels and x_is_factor else ()
+        y_name = f"{view.y}, adjusted" if view.adjust else view.y
+        self._unsmoothed = Relationship(
+            x=Measure(view.x, view.x_power, space.kind(view.x) == "date", x_levels),
+            y=Measure(y_name, view.y_power, space.kind(view.y) == "date"),
+            x_range=x_range,
+            y_range=finite_range(self._y, left_out[1]),
+            by=view.by,
+            is_ordered=view.by is not None and bool(space.factor(view.by, view.merges).ordered),
+            cloud=count_points(self._x, self._y) if has_cloud else None,
+            groups=(),
+            line=None if levels else _straight_line(self._x, self._y, weights, x_range),
+            left_out=left_out,
+            notes=tuple(notes),
+        )
+
+    def smoothed(self, method: str, span: float) -> Relationship:
+        found, curves = self._unsmoothed, self._curves(method, span)
+        groups = tuple(self._group(code, curve) for code, curve in enumerate(curves))
+        notes = found.notes
+        if not self._levels and curves[0].note:
+            notes += (f"The rows do not bear a full smooth: {curves[0].note}.",)
+        return replace(found, groups=groups, notes=notes)
+
+    def _group(self, code: int, curve: Curve) -> Group:
+        levels, points = self._levels, None
+        wants_points = self._dots_by_level or not len(curve.x)
+        if levels and self._unsmoothed.by and curve.n_rows and wants_points:
+            own = levels.codes[self._rows] == code
+            points = count_points(self._x[own], self._y[own])
+        return Group(
+            levels.names[code] if levels else "", curve.n_rows / self._n_rows, curve, points
+        )
+
+
+def level_means(codes: Ints, n_levels: int, y: Floats, weights: Floats | None) -> tuple[Curve, ...]:
+    """Each level's mean and its 95% interval, as a short flat curve."""
+    counts, totals = np.bincount(codes, minlength=n_levels), np.bincount(codes, weights, n_levels)
+    weights = ones(len(y)) if weights is None else weights
+    with np.errstate(invalid="ignore", divide="ignore"):
+        means = np.bincount(codes, weights * y, n_levels) / totals
+        squares = np.bincount(codes, weights * (y - means[codes]) ** 2, n_levels)
+        errors = np.sqrt(squares / (counts - 1) / totals)
+    curves = []
+    for code, (count, mean, error) in enumerate(zip(counts.tolist(), means, errors, strict=True)):
+        x = code + np.array([-0.4, 0.4] if count else [])
+        fit, reach = np.full(len(x), mean), error * t_quantile(0.95, count - 1)
+        curves.append(Curve(x, fit, fit - reach, fit + reach, count, ""))
+    return tuple(curves)
+
+
+def _shown_rows(space: Workspace, view: View, x: Floats, y: Floats) -> tuple[Bools, list[str]]:
+    shown, notes = np.ones(len(x), dtype=bool), []
+
+    def leave_out(rows: Bools, reason: str) -> None:
+        if count := int(np.count_nonzero(rows & shown)):
+            notes.append(f"{counted(count, 'row')} left out: {reason}.")
+            shown[rows] = False
+
+    for name, power, positions in ((view.x, view.x_power, x), (view.y, view.y_power, y)):
+        if (name == view.y or space.kind(name) != "factor") and np.isnan(positions).any():
+            leave_out(np.isnan(space.numbers(name)), f"missing {name}")
+            rule = "negative" if power.exponent > 0 else "0 or less"
+            leave_out(np.isnan(space.positions(name, power)), f"{name} is {rule}")
+    if view.by or space.kind(view.x) == "factor":
+        leave_out(space.factor(view.grouping, view.merges).codes < 0, f"missing {view.grouping}")
+    if space.weights is not None:
+        leave_out(~(space.weights > 0), "weight missing or 0")
+    if view.left_out:
+        leave_out(np.bincount(view.left_out, minlength=len(x)) > 0, "picked by hand")
+    if view.adjust:
+        leave_out(np.isnan(y), "missing a term adjusted for")
+        notes.insert(0, f"Adjusted for {listing(map(term_text, view.adjust))}.")
+    return shown, notes
+
+
+def _straight_line(x: Floats, y: Floats, weights: Floats | None, ends: Range) -> Floats | None:
+    solution = solve(Matrix(len(x), 2, {0: ones(len(x)), 1: x}), y, weights)
+    return solution.coef[0] + solution.coef[1] * np.array(ends) if solution.rank == 2 else None

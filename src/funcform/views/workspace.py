@@ -1,0 +1,188 @@
+"""One table made ready for many views, so that a slider repeats as little work as it can."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from funcform.analysis.checking.adjustment import Adjustment, adjust
+from funcform.analysis.checking.plausible import plausible_terms
+from funcform.analysis.choosing.powers import straighter_in_logs
+from funcform.analysis.columns.profile import unusable_reason
+from funcform.analysis.smoothing.curves import SortedRows
+from funcform.data.aliases import Floats, Table
+from funcform.data.columns import (
+    Kind,
+    as_predictor_factor,
+    as_weights,
+    column_kind,
+    finite_numbers,
+    is_boolean,
+    weights_name,
+)
+from funcform.data.factors import fct_collapse
+from funcform.data.tables import as_frame, get_column
+from funcform.errors import FuncformError
+from funcform.formula.expression import Expression
+from funcform.formula.parsing import Formula, Term, parse_formula, term_columns
+from funcform.formula.powers import IDENTITY, LOG, Power
+from funcform.formula.tokens import quote_name
+from funcform.formula.variables import factor_variable
+from funcform.model.fit import Fit, fit_formula
+from funcform.views.measures import ShownLevels, commonest_levels, spread_out
+from funcform.views.view import Merges, View
+
+# Roughly how many per-row results of each sort are kept, times the number of rows.
+_CACHED_ROWS = 4_000_000
+
+
+class Workspace:
+    """Per-row results for views of a table, each remembered. Threads may share it."""
+
+    def __init__(self, data: Table, weights: Any = None) -> None:
+        self.table = as_frame(data)
+        self.weights = as_weights(weights, self.table)
+        self.weights_column = weights_name(weights)
+        remember: Callable[[Any], Any] = lru_cache(
+            min(max(_CACHED_ROWS // (len(self.table) + 1), 2), 4)
+        )
+        self.kind = lru_cache(None)(self._kind)
+        self.factor = lru_cache(32)(self._factor)
+        self._levels = remember(self._shown_levels)
+        self.numbers = remember(self._numbers)
+        self.positions = remember(self._positions)
+        self._sorts = remember(self._sorted_rows)
+        self._fits = lru_cache(2)(self._fit)
+        self._adjustments = lru_cache(2)(self._adjustment)
+        self._plausible = lru_cache(256)(self._plausible_terms)
+
+    def is_usable(self, name: str) -> bool:
+        """False for an identifier, a constant and the like."""
+        return not unusable_reason(get_column(self.table, name))
+
+    def opening_power(self, x: str, y: str) -> Power:
+        """The logarithm if log-log axes are clearly straighter than plain ones; otherwise 1."""
+        if self.kind(x) != "numeric" or self.kind(y) != "numeric":
+            return IDENTITY
+        return (
+            LOG if straighter_in_logs(self.numbers(x), self.numbers(y), self.weights) else IDENTITY
+        )
+
+    def variable(self, view: View, name: str) -> Expression:
+        """How a formula for the view spells its `x` or its `by`."""
+        if name == view.by or self.kind(name) == "factor":
+            return factor_variable(self.table, name)
+        return view.x_power.variable(name)
+
+    def formula(self, view: View) -> Formula:
+        """The formula that the view stands for."""
+        own = [(self.variable(view, name),) for name in (view.x, view.by) if name is not None]
+        return Formula(view.y_power.variable(view.y)).with_terms([*own, *view.adjust])
+
+    def base_fit(self, view: View) -> Fit:
+        """The view's formula, without its adjusting terms, on the rows that it shows."""
+        return self._fits(replace(view, adjust=()).model_part)
+
+    def adjustment(self, view: View) -> Adjustment:
+        return self._adjustments(view.model_part)
+
+    def fit(self, view: View) -> Fit:
+        return self.adjustment(view).fit if view.adjust else self.base_fit(view)
+
+    def plausible_terms(self, view: View) -> tuple[Term, ...]:
+        """The table's other predictors that are worth allowing for."""
+        return self._plausible(replace(view, adjust=(), merges=(), left_out=()).model_part)
+
+    def read_terms(self, view: View, adjust: Any) -> tuple[Term, ...]:
+        """The terms that a user's `adjust` stands for: True, formula text, or a list of either."""
+        if adjust is True:
+            return self.plausible_terms(view)
+        if not adjust:
+            return ()
+        parts = [str(part) for part in ([adjust] if isinstance(adjust, str | int) else adjust)]
+        text = " + ".join(quote_name(part) if part in self.table else part for part in parts)
+        terms = parse_formula(f"{quote_name(view.y)} ~ {text}", self.table.columns).terms
+        shown = {view.x, view.by}
+        return tuple(term for term in terms if shown.isdisjoint(term_columns(term)))
+
+    def shown_levels(self, view: View) -> ShownLevels:
+        """The levels of the view's factor that have the most rows to draw."""
+        needed = (view.y,) if view.by is None else (view.x, view.y)
+        return self._levels(view.grouping, view.merges, needed)
+
+    def sorted_rows(self, view: View) -> SortedRows:
+        return self._sorts(View(view.x, view.y, view.by, merges=view.merges))
+
+    def points(self, view: View) -> tuple[Floats, Floats]:
+        """Each row's position, NaN where it has none. Rows that are left out keep theirs."""
+        if self.kind(view.x) == "factor":
+            x = spread_out(self.shown_levels(view).codes)
+        else:
+            x = self.positions(view.x, view.x_power)
+        if not view.adjust:
+            return x, self.positions(view.y, view.y_power)
+        y = self.adjustment(view).y
+        if view.left_out:
+            y, rows = y.copy(), list(view.left_out)
+            y[rows] = self.adjustment(replace(view, left_out=())).y[rows]
+        return x, y if view.y_power.increasing else -y
+
+    def _kind(self, name: str) -> Kind:
+        return column_kind(get_column(self.table, name))
+
+    def _numbers(self, name: str) -> Floats:
+        return finite_numbers(get_column(self.table, name))
+
+    def _factor(self, name: str, merges: Merges) -> pd.Categorical:
+        if merges:
+            return fct_collapse(pd.Series(self.factor(name, ()), name=name), dict(merges)).array
+        return as_predictor_factor(get_column(self.table, name))
+
+    def _shown_levels(self, name: str, merges: Merges, needed: tuple[str, ...]) -> ShownLevels:
+        factor = self.factor(name, merges)
+        complete = ~np.any([np.isnan(self.numbers(column)) for column in needed], axis=0)
+        return commonest_levels(factor, name, complete)
+
+    def _positions(self, name: str, power: Power) -> Floats:
+        if power != IDENTITY and self.kind(name) == "date":
+            raise FuncformError(f"{name} holds dates, which have no powers. Set its power to 1.")
+        positions = power.to_axis(self.numbers(name))
+        if np.isnan(positions[0]) and np.isnan(positions).all():
+            raise FuncformError(
+                f"{power.text(name)} needs positive values, and {name} has none. "
+                "Choose another power."
+            )
+        return positions
+
+    def _sorted_rows(self, view: View) -> SortedRows:
+        if view.by is None:
+            return SortedRows(self.numbers(view.x), weights=self.weights)
+        levels = self.shown_levels(view)
+        return SortedRows(self.numbers(view.x), levels.codes, len(levels.names), self.weights)
+
+    def _fit(self, view: View) -> Fit:
+        # Blanking the response leaves a row out without copying the table.
+        blank = np.isnan(self.positions(view.y, view.y_power))
+        blank[list(view.left_out)] = True
+        if view.x_power != IDENTITY:
+            blank |= np.isnan(self.positions(view.x, view.x_power))
+        table = self.table.copy(deep=False)
+        if blank.any() or is_boolean(table[view.y]):
+            table[view.y] = np.where(blank, np.nan, self.numbers(view.y))
+        if view.by is not None or self.kind(view.x) == "factor":
+            table[view.grouping] = self.factor(view.grouping, view.merges)
+        formula = self.formula(view)
+        return fit_formula(formula, table, self.weights, weights_column=self.weights_column)
+
+    def _roles(self, view: View) -> tuple[str | None, str | None]:
+        """The numeric predictor and the factor."""
+        return (None, view.x) if self.kind(view.x) == "factor" else (view.x, view.by)
+
+    def _adjustment(self, view: View) -> Adjustment:
+        return adjust(self.base_fit(view), view.adjust, *self._roles(view))
+
+    def _plausible_terms(self, view: View) -> tuple[Term, ...]:
+        return plausible_terms(self.base_fit(view), *self._roles(view))
