@@ -16,12 +16,6 @@ def new_rows():
     return pd.DataFrame(from_r("model")["new"])
 
 
-@pytest.fixture
-def six():
-    """y ~ x gives 0.4 and 1.314286."""
-    return pd.DataFrame({"x": [1, 2, 3, 4, 5, 6], "y": [2, 3, 5, 4, 7, 9]})
-
-
 @pytest.fixture(params=["QR", "cross-products"])
 def route(request, monkeypatch):
     """Send small tables down the route for large ones too."""
