@@ -1,1 +1,1 @@
-"""Still pictures of what the analysis layer computes."""
+"""Scenes drawn with plotnine, and as SVG."""

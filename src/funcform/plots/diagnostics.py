@@ -6,12 +6,9 @@ from typing import Any
 import plotnine as p9
 
 from funcform.model.fit import Fit
-from funcform.plots import palette
-from funcform.plots.axes import Axis, shorten
 from funcform.plots.render import draw
-from funcform.plots.scene import Path, Scene, name_points
-from funcform.views.diagnostics import Diagnostics, Panel, diagnose
-from funcform.views.measures import Measure
+from funcform.views.diagnostics import diagnose
+from funcform.views.scenes.diagnostics import diagnostic_scenes
 
 _PANEL_SIZE = (4.6, 3.4)
 
@@ -24,44 +21,3 @@ def plot_diagnostics(fit: Fit) -> Any:
     first, second, third, fourth = (draw(scene, _PANEL_SIZE) for scene in scenes)
     size = p9.theme(figure_size=(2 * _PANEL_SIZE[0], 2 * _PANEL_SIZE[1]))
     return ((first | second) / (third | fourth)) & size
-
-
-def diagnostic_scenes(found: Diagnostics) -> list[Scene]:
-    """The three most extreme rows of each are named."""
-    return [
-        _scene(
-            found.residuals,
-            "Residuals against fitted",
-            ("fitted", "residual"),
-            "Hope for a flat line. A bend means that the form is wrong.",
-        ),
-        _scene(
-            found.quantiles,
-            "Normal Q-Q",
-            ("normal quantile", "standardised residual"),
-            "Hope for the dashed line. Curled ends mean skew or heavy tails.",
-        ),
-        _scene(
-            found.spread,
-            "Scale-location",
-            ("fitted", "√|standardised residual|"),
-            "Hope for a flat line. A slope means unequal variance.",
-        ),
-        _scene(
-            found.leverage,
-            "Residuals against leverage",
-            ("leverage", "standardised residual"),
-            "Rows past a dashed line (Cook's distance 0.5, 1) sway the fit.",
-        ),
-    ]
-
-
-def _scene(panel: Panel, title: str, names: tuple[str, str], reading: str) -> Scene:
-    x = Axis.around(Measure(names[0]), panel.cloud.x_range)
-    y = Axis.around(Measure(names[1]), panel.cloud.y_range)
-    paths = [Path(*guide, palette.MUTED, "dashed") for guide in panel.guides]
-    if panel.trend is not None:
-        paths.append(Path(panel.trend.x, panel.trend.fit, palette.VERMILION))
-    named = tuple((at_x, at_y, shorten(label, 14)) for at_x, at_y, label in panel.named)
-    texts = name_points(x, y, named)
-    return Scene(x, y, panel.cloud, paths=tuple(paths), texts=texts, title=title, notes=(reading,))

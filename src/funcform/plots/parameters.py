@@ -4,31 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import plotnine as p9
 
-from funcform.analysis.regions.ellipse import Region, find_region
-from funcform.data.aliases import Floats
-from funcform.data.tables import get_column
+from funcform.analysis.regions.ellipse import find_region
 from funcform.model.fit import Fit
-from funcform.plots import palette
-from funcform.plots.axes import Axis
 from funcform.plots.render import draw
-from funcform.plots.scene import (
-    Area,
-    Dots,
-    Path,
+from funcform.views.scene import (
     Scene,
-    Text,
-    band_areas,
-    keys_of,
-    left_out_dots,
 )
-from funcform.text import counted, number, percent
-from funcform.views.density import count_points, finite_range
-from funcform.views.measures import Measure
-from funcform.views.slices import Slice, slice_for_terms
+from funcform.views.scenes.parameters import lines_scene, region_scene
+from funcform.views.slices import slice_for_terms
 
 _HALF = (4.9, 4.6)
 
@@ -83,113 +69,3 @@ def side_by_side(left: Scene, right: Scene) -> Any:
     right = replace(right, notes=tuple(note for note in right.notes if note not in left.notes))
     both = draw(left, _HALF) | draw(right, _HALF)
     return both & p9.theme(figure_size=(2 * _HALF[0], _HALF[1]))
-
-
-def region_scene(fit: Fit, region: Region, cloud: pd.DataFrame | None = None) -> Scene:
-    """The region with the single intervals, any rival region, and any cloud of estimates."""
-    regions, notes = _regions_to_show(fit, region)
-    paths = []
-    for (name, each), color in zip(regions.items(), (palette.BLUE, palette.ORANGE), strict=False):
-        across, up = each.outline(120).T
-        paths.append(Path(across, up, color, key=name))
-    across, up = region.intervals[[0, 1, 1, 0, 0], 0], region.intervals[[0, 0, 1, 1, 0], 1]
-    paths.append(Path(across, up, palette.MUTED, "dashed", "single intervals"))
-
-    extent, estimates = [each.box(_frame_reach(each)) for each in regions.values()], None
-    if cloud is not None:
-        points = np.column_stack([get_column(cloud, term) for term in region.terms])
-        estimates = count_points(*points.T) if len(points) else None
-        extent.append(points)
-        if failed := cloud.attrs.get("n_failed"):
-            notes.append(f"{counted(failed, 'resample')} left out: a level was lost, or singular.")
-    x, y = (
-        Axis.around(Measure(term), finite_range(values))
-        for term, values in zip(region.terms, np.vstack(extent).T, strict=True)
-    )
-    rho = f"{round(region.correlation, 3) + 0.0:.3f}".replace("-", "−")
-    return Scene(
-        x,
-        y,
-        estimates,
-        areas=(Area(paths[0].x, paths[0].y, palette.BLUE, 0.12),),
-        paths=tuple(paths),
-        dots=(Dots(region.centre[:1], region.centre[1:], palette.INK, 2.0, 1.0),),
-        legend=keys_of(*paths),
-        title=f"Parameter space: ρ = {rho}",
-        notes=tuple(notes),
-    )
-
-
-def _regions_to_show(fit: Fit, region: Region) -> tuple[dict[str, Region], list[str]]:
-    """A robust region comes with the classical; a classical one that misleads, with the robust."""
-    name, covariance = f"{percent(region.level)} region", region.covariance
-    notes = [*fit.notes, *covariance.notes]
-
-    def rival(kind: str) -> Region:
-        return find_region(fit, region.terms, region.level, fit.covariance(kind))
-
-    if not covariance.is_classical:
-        kind = "clustered" if covariance.n_clusters else covariance.label
-        return {f"{name}, {kind}": region, "classical": rival("classical")}, notes
-    if fit.variance_notice:
-        kind = "HC3" if fit.solution.leverage.max() < 1 else "HC1"
-        return {name: region, f"robust ({kind})": rival(kind)}, [*notes, fit.variance_notice]
-    return {name: region}, notes
-
-
-def _frame_reach(region: Region) -> float:
-    """Room for a 99% region, so that the ellipse is seen to grow as the level rises."""
-    wide = region.covariance.joint_radius(0.99, 2)
-    return max(region.radius, min(wide, 1.5 * region.covariance.joint_radius(0.95, 2)))
-
-
-def lines_scene(
-    section: Slice,
-    region: Region,
-    n: int = 50,
-    left_out: tuple[Floats, Floats] = (np.empty(0),) * 2,
-) -> Scene:
-    """The data with the fit, its two bands, and a curve for each point around the region."""
-    fit, grid, covariance = section.fit, section.grid, region.covariance
-    curves = section.heights(region.completed(region.outline(n)))
-    bends = section.corners
-    paths = [Path(grid[bends], curve[bends], palette.GREY, "thin") for curve in curves]
-    paths.append(
-        Path(grid, section.heights(region.coef), palette.BLUE, key="fit and pointwise band")
-    )
-    notes = list(section.notes)
-    if (covariance.n_clusters or np.inf) > fit.solution.rank:
-        paths += [
-            Path(grid, edge, palette.MUTED, "dashed", "simultaneous band")
-            for edge in section.band(covariance, region.level, simultaneous=True)
-        ]
-    if fit.solution.rank > 2:
-        notes.append(
-            "Along each grey curve the other coefficients take their best values given the pair, "
-            "so the curves cover less than the simultaneous band."
-        )
-    lower, upper = section.band(covariance, region.level)
-    frame = section.band(covariance, 0.99)
-    x = Axis.around(section.x, finite_range(grid, left_out[0]))
-    y = Axis.around(section.y, finite_range(np.array(section.cloud.y_range), frame, left_out[1]))
-    dots, texts = [left_out_dots(*left_out)], []
-    if section.intercept_at is not None:
-        at, height = section.intercept_at, section.sign * region.coef[0]
-        dots.append(Dots(np.array([at]), np.array([height]), palette.BLUE, 3.0, 1.0))
-        paths.append(Path(np.array([at, at]), np.array([y.low, y.high]), palette.INK, "thin"))
-        label = f"intercept {number(region.coef[0], 3)}".replace(" -", " −")
-        is_left, room = x.shares(np.array(at)) < 0.7, y.at(0.96 if y.shares(height) < 0.5 else 0.04)
-        beside = at + (0.012 if is_left else -0.012) * (x.high - x.low)
-        texts.append(Text(beside, room, label, "left" if is_left else "right"))
-    return Scene(
-        x,
-        y,
-        section.cloud,
-        areas=tuple(band_areas(grid, lower, upper, palette.BLUE)),
-        paths=tuple(paths),
-        dots=tuple(dots),
-        texts=tuple(texts),
-        legend=keys_of(*paths),
-        title=f"Curves from the {percent(region.level)} ellipse",
-        notes=tuple(notes),
-    )

@@ -17,9 +17,9 @@ from mizani.transforms import trans
 from plotnine.geoms.geom import geom
 
 from funcform.formula.powers import IDENTITY, LOG, Power
-from funcform.plots import palette
-from funcform.plots.axes import Axis, shorten
-from funcform.plots.scene import Area, Dots, Path, Scene
+from funcform.views import palette
+from funcform.views.axes import Axis, shorten
+from funcform.views.scene import Area, Dots, Path, Scene
 
 _WIDTHS = {"thin": 0.2, "solid": 0.9, "dashed": 0.7}
 _LINE_TYPES = {"thin": "solid", "solid": "solid", "dashed": "dashed"}

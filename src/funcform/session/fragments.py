@@ -8,8 +8,8 @@ import pandas as pd
 from funcform.analysis.checking.verdicts import Verdict
 from funcform.analysis.columns.profile import ColumnProfile
 from funcform.display import html_lines, html_table
-from funcform.plots import palette
 from funcform.text import number, percent
+from funcform.views import palette
 
 _MARKS = {
     "pass": ("✓", palette.GREEN),

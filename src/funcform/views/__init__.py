@@ -1,1 +1,1 @@
-"""What each plot and explorer shows, as numbers."""
+"""What each plot and explorer shows, as numbers, shapes and sentences."""

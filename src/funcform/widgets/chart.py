@@ -17,10 +17,10 @@ from ipyevents import Event
 from PIL import Image
 
 from funcform.data.aliases import Floats
-from funcform.plots import palette
-from funcform.plots.axes import Axis, shorten
-from funcform.plots.scene import Area, Dots, Path, Scene
+from funcform.views import palette
+from funcform.views.axes import Axis, shorten
 from funcform.views.density import Cloud, Range, nearest_point
+from funcform.views.scene import Area, Dots, Path, Scene
 
 _MARGINS = {"top": 28, "bottom": 42, "left": 68, "right": 16}
 _DOT_AREA, _LARGEST_DOT = 30, 16

@@ -16,12 +16,13 @@ from funcform.errors import FuncformError, require_choice, require_level
 from funcform.formula.powers import as_power
 from funcform.model.covariance import KINDS
 from funcform.model.fit import Fit, require_fit
-from funcform.plots import palette
-from funcform.plots.parameters import lines_scene, region_scene, side_by_side
-from funcform.plots.scene import Path, Scene
-from funcform.plots.surface import surface_scene
+from funcform.plots.parameters import side_by_side
 from funcform.session.code import parameter_script
+from funcform.views import palette
 from funcform.views.parameter_space import OVERLAYS, ParameterSpace, ParameterView
+from funcform.views.scene import Path, Scene
+from funcform.views.scenes.parameters import lines_scene, region_scene
+from funcform.views.scenes.surface import surface_scene
 from funcform.widgets import controls
 from funcform.widgets.chart import Chart, legend_html
 from funcform.widgets.explorer import Explorer, checked_rows, click_hint, state, toggled

@@ -19,13 +19,14 @@ from funcform.data.columns import column_kind
 from funcform.data.tables import get_column
 from funcform.errors import require_choice
 from funcform.formula.powers import IDENTITY, as_power
-from funcform.plots.relationship import plot_view, relationship_scene
-from funcform.plots.scene import Scene
+from funcform.plots.relationship import plot_view
 from funcform.session.code import is_plain_frame, view_script
 from funcform.session.fragments import verdict_lines
 from funcform.session.steps import Collapse
 from funcform.views.judgement import Judgement, judge_view
 from funcform.views.relationship import PlacedRows
+from funcform.views.scene import Scene
+from funcform.views.scenes.relationship import relationship_scene
 from funcform.views.view import View
 from funcform.views.workspace import Workspace
 from funcform.widgets import controls

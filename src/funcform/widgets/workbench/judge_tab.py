@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import ipywidgets
 
 from funcform.model.fit import Fit
-from funcform.plots.diagnostics import diagnostic_scenes
 from funcform.session.fragments import comparison_table
 from funcform.views.diagnostics import diagnose
+from funcform.views.scenes.diagnostics import diagnostic_scenes
 from funcform.widgets import controls
 from funcform.widgets.chart import Chart
 from funcform.widgets.parameters import ParameterExplorer

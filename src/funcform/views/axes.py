@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from matplotlib import dates
-from matplotlib.ticker import MaxNLocator
+import pandas as pd
 
 from funcform.data.aliases import Floats
 from funcform.formula.powers import IDENTITY, LOG
@@ -14,7 +13,17 @@ from funcform.views.measures import Measure
 
 MARGIN = 0.04
 _LEADING_DIGITS = (1, 5, 2, 3, 1.5, 2.5, 4, 6, 8, 7, 9)
-_DATE_FORMATS = ((360, "%Y"), (28, "%b %Y"), (1, "%Y-%m-%d"), (1 / 1441, "%d %b %H:%M"))
+_DAY = 86_400
+_MONTH = 30.4 * _DAY
+_DATE_STEPS = (
+    *((n, f"{n}s", "%H:%M:%S") for n in (1, 2, 5, 10, 15, 30)),
+    *((60 * n, f"{n}min", "%d %b %H:%M") for n in (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720)),
+    *((_DAY * n, f"{n}D", "%Y-%m-%d") for n in (1, 2, 4, 7, 14)),
+    (_MONTH, "MS", "%b %Y"),
+    (3 * _MONTH, "QS", "%b %Y"),
+    (6 * _MONTH, "2QS", "%b %Y"),
+)
+"""Seconds between ticks, pandas' name for that step, and how its ticks are written."""
 
 
 @dataclass(frozen=True)
@@ -71,8 +80,7 @@ def _ticks(axis: Axis, most: int) -> tuple[Floats, list[str]]:
     if measure.power == IDENTITY or 0 < high < 2.5 * low:
         # Steps of 2.5 would put halves on an axis of whole numbers.
         steps = [1, 2, 5, 10] if 10 <= high - low < 25 else [1, 2, 2.5, 5, 10]
-        locator = MaxNLocator(most - 1, steps=steps)
-        candidates = np.asarray(locator.tick_values(low, high))
+        candidates = _round_values(low, high, most - 1, steps)
     else:
         top = np.ceil(np.log10(max(abs(low), abs(high), 1e-290)))
         bottom = np.floor(np.log10(low)) if low > 0 else top - 4
@@ -90,13 +98,27 @@ def _ticks(axis: Axis, most: int) -> tuple[Floats, list[str]]:
     return measure.power.to_axis(values), [_tick_label(value, largest) for value in values]
 
 
+def _round_values(low: float, high: float, most_gaps: int, steps: list[float]) -> Floats:
+    """Multiples of the least round step that covers the range in `most_gaps` steps."""
+    least = max(high - low, 1e-12 * abs(high), 1e-290) / max(most_gaps, 1)
+    decade = 10.0 ** np.floor(np.log10(least))
+    step = next(step * decade for step in steps if step * decade >= least * (1 - 1e-9))
+    return np.arange(np.floor(low / step), np.ceil(high / step) + 1) * step
+
+
 def _date_ticks(axis: Axis, most: int) -> tuple[Floats, list[str]]:
-    locator = dates.AutoDateLocator(minticks=3, maxticks=max(most - 1, 6))
-    days = np.asarray(locator.tick_values(*dates.num2date([axis.low, axis.high])), dtype=float)
-    step = np.diff(days).min(initial=np.inf)
-    pattern = next((text for least, text in _DATE_FORMATS if step >= least), "%H:%M:%S")
-    days = days[(days >= axis.low) & (days <= axis.high)]
-    return days, [moment.strftime(pattern) for moment in dates.num2date(days)]
+    """Positions are days since 1970."""
+    low, high = (pd.Timestamp(np.datetime64(int(_DAY * day), "s")) for day in (axis.low, axis.high))
+    least = (axis.high - axis.low) * _DAY / max(most - 2, 4)
+    if fitting := [step for step in _DATE_STEPS if step[0] >= least]:
+        seconds, step, pattern = fitting[0]
+        start = low.floor(step) if seconds < _MONTH else low.normalize().replace(month=1, day=1)
+        moments = pd.date_range(start, high, freq=step, unit="s")
+    else:
+        years = _round_values(low.year, max(high.year, low.year + most), most - 1, [1, 2, 5, 10])
+        moments, pattern = pd.DatetimeIndex((years - 1970).astype(int).astype("M8[Y]")), "%Y"
+    moments = moments[(moments >= low) & (moments <= high)]
+    return moments.as_unit("s").to_numpy().astype(float) / _DAY, list(moments.strftime(pattern))
 
 
 def _tick_label(value: float, largest: float) -> str:

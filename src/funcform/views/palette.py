@@ -1,8 +1,6 @@
 """The colours of every plot and widget, chosen so that colour-blind readers can tell them apart."""
 
 import numpy as np
-from matplotlib import colormaps
-from matplotlib.colors import LinearSegmentedColormap, to_hex
 from numpy.typing import NDArray
 from scipy import ndimage
 
@@ -22,19 +20,42 @@ _DISTINCT = (
     "#882255", "#999933", "#332288", "#44aa99",
 )  # fmt: skip
 
-_SHADES = LinearSegmentedColormap.from_list("density", ["#a3b3c6", "#5a7694", "#14263d"], 255)
-_RGBA = np.vstack([np.array([[255, 255, 255, 0]], np.uint8), _SHADES(np.arange(255), bytes=True)])
+# The darker four fifths of van der Walt and Smith's viridis.
+_ORDERED = (
+    "#440154", "#482475", "#414487", "#355f8d", "#2a788e", "#21918c", "#22a884", "#44bf70",
+    "#7ad151",
+)  # fmt: skip
+_HEIGHTS = ("#ccebc5", "#7accc4", "#2a8bbe", "#084081")
+_DENSITIES = ("#a3b3c6", "#5a7694", "#14263d")
+
+
+def _ramp(stops: tuple[str, ...], n: int) -> NDArray[np.uint8]:
+    """RGB for `n` colours, evenly spaced from the first stop to the last."""
+    channels = np.array([list(bytes.fromhex(stop[1:])) for stop in stops]).T
+    at, known = np.linspace(0, 1, n), np.linspace(0, 1, len(stops))
+    return np.column_stack([np.interp(at, known, c) for c in channels]).round().astype(np.uint8)
+
+
+def _as_hex(colors: NDArray[np.uint8]) -> list[str]:
+    return [f"#{color.tobytes().hex()}" for color in colors]
 
 
 def density_colors(pale: bool = False) -> NDArray[np.uint8]:
     """RGBA for each shade. The first, for an empty cell, is clear. Pale ones sit behind curves."""
-    return _RGBA // np.array([1, 1, 1, 3 if pale else 1], np.uint8)
+    colors = np.zeros((256, 4), np.uint8)
+    colors[1:, :3], colors[1:, 3] = _ramp(_DENSITIES, 255), 85 if pale else 255
+    return colors
+
+
+def height_colors(n: int) -> list[str]:
+    """Light to dark, for the contours of a surface."""
+    return _as_hex(_ramp(_HEIGHTS, n))
 
 
 def level_colors(n_levels: int, ordered: bool) -> list[str]:
     """Dark to light for an ordered factor; distinct hues for any other."""
     if ordered:
-        return [to_hex(color) for color in colormaps["viridis"](np.linspace(0, 0.8, n_levels))]
+        return _as_hex(_ramp(_ORDERED, n_levels))
     return [_DISTINCT[index % len(_DISTINCT)] for index in range(n_levels)]
 
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from funcform.formula.powers import LADDER
-from funcform.plots.axes import Axis
+from funcform.views.axes import Axis
 from funcform.views.measures import Measure
 
 
@@ -23,3 +23,17 @@ def test_ticks_name_their_own_positions_and_keep_apart(power, start, decades):
         power.to_axis(np.array([read(label) for label in labels])), positions, rtol=1e-9
     )
     assert np.diff(axis.shares(positions)).min() > 0.1
+
+
+@given(st.floats(-30_000, 30_000), st.floats(-3.5, 4.5))
+def test_dates_get_a_few_ticks_that_read_apart(start, decades):
+    axis = Axis.around(Measure("day", is_date=True), (start, start + 10**decades))
+    positions, labels = axis.ticks()
+    assert 2 <= len(set(labels)) == len(labels) <= 9
+    assert np.abs(axis.shares(positions) - 0.5).max() < 0.55
+
+
+def test_date_ticks_fall_on_the_dates_that_they_name():
+    positions, labels = Axis(Measure("day", is_date=True), 18_250, 18_650).ticks()
+    assert labels == ["Jan 2020", "Apr 2020", "Jul 2020", "Oct 2020", "Jan 2021"]
+    assert positions.tolist() == [18_262, 18_353, 18_444, 18_536, 18_628]

@@ -1,4 +1,4 @@
-"""A picture as plain shapes, which plotnine draws still and bqplot draws live.
+"""A picture as plain shapes, which `plots` draws with plotnine or as SVG.
 
 Coordinates are positions along the scene's axes. NaN breaks a path or a band.
 """
@@ -9,9 +9,9 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from funcform.data.aliases import Floats
-from funcform.plots.axes import Axis
-from funcform.plots.palette import INK, PINK, POINTS
+from funcform.views.axes import Axis
 from funcform.views.density import Cloud
+from funcform.views.palette import INK, PINK, POINTS
 
 Stroke: TypeAlias = Literal["thin", "solid", "dashed"]
 

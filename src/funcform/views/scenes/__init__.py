@@ -1,0 +1,1 @@
+"""The functions that turn each sort of view into a `Scene`."""
