@@ -1,5 +1,6 @@
 """An axis: its limits, its title, and ticks that read in the column's original units."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -98,7 +99,7 @@ def _ticks(axis: Axis, most: int) -> tuple[Floats, list[str]]:
     return measure.power.to_axis(values), [_tick_label(value, largest) for value in values]
 
 
-def _round_values(low: float, high: float, most_gaps: int, steps: list[float]) -> Floats:
+def _round_values(low: float, high: float, most_gaps: int, steps: Sequence[float]) -> Floats:
     """Multiples of the least round step that covers the range in `most_gaps` steps."""
     least = max(high - low, 1e-12 * abs(high), 1e-290) / max(most_gaps, 1)
     decade = 10.0 ** np.floor(np.log10(least))
