@@ -15,6 +15,13 @@ from funcform.data.uploads import LIMIT_VARIABLE, RAISED_LIMIT_MB
 class PromptConnection(ZMQChannelsWebsocketConnection):
     """Sends each message at once. Left to batch small ones, TCP stalls a drag for 40 ms."""
 
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        # A message past this size drops the connection, so it is set where the kernel can still
+        # refuse. Passing tornado_settings instead would replace the user's own.
+        most_bytes = 5 * RAISED_LIMIT_MB * 10**6
+        self.websocket_handler.settings.setdefault("websocket_max_message_size", most_bytes)
+
     def connect(self) -> Any:
         self.websocket_handler.set_nodelay(True)
         return super().connect()
@@ -25,14 +32,11 @@ def open_in_jupyterlab(notebook: Path, arguments: Sequence[str]) -> None:
     # A "python3" kernel in the user's home folder must not hide this environment's own.
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
     os.environ[LIMIT_VARIABLE] = str(RAISED_LIMIT_MB)
-    # A message past this size drops the connection, so it is set where the kernel can still refuse.
-    most_bytes = 5 * RAISED_LIMIT_MB * 10**6
     LabApp.launch_instance(
         [
             f"--ServerApp.root_dir={notebook.parent.absolute()}",
             f"--LabApp.default_url=/lab/tree/{quote(notebook.name)}",
             f"--ServerApp.kernel_websocket_connection_class={__name__}.PromptConnection",
-            f"--ServerApp.tornado_settings={{'websocket_max_message_size': {most_bytes}}}",
             # In a container, root is often the only user.
             "--allow-root",
             *arguments,

@@ -3,6 +3,7 @@ import os
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.charts import SETUP
 from tests.browser.lab import find_browser, jupyterlab
 
 expect.set_options(timeout=20_000)
@@ -15,3 +16,11 @@ def lab():
         pytest.fail(reason) if os.environ.get("FUNCFORM_REQUIRE_BROWSER") else pytest.skip(reason)
     with jupyterlab() as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def page(lab):
+    """A notebook with the tables loaded, and a second cell to `show` things in."""
+    opened = lab.run(SETUP, "", "")
+    yield opened
+    lab.close(opened)

@@ -18,6 +18,15 @@ from playwright.sync_api import sync_playwright
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 _BROWSER_FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+# Timers of one length fire in the order that they were set, so messages keep theirs.
+_DELAY = """{
+    const {send} = WebSocket.prototype;
+    const {set} = Object.getOwnPropertyDescriptor(WebSocket.prototype, "onmessage");
+    WebSocket.prototype.send = function (data) { setTimeout(() => send.call(this, data), HALF) };
+    Object.defineProperty(WebSocket.prototype, "onmessage", {
+        set(listener) { set.call(this, event => setTimeout(listener, HALF, event)) },
+    });
+}"""
 
 
 def find_browser():
@@ -31,21 +40,24 @@ class Lab:
         self.browser, self.folder, self.url, self.token = browser, folder, url, token
         self._numbers = count()
 
-    def open(self, name, height=1100):
-        page = self.browser.new_page(viewport={"width": 1280, "height": height})
+    def open(self, name, height=1100, width=1280, delay_ms=0):
+        """`delay_ms` is added to each round trip between the page and its kernel."""
+        page = self.browser.new_page(viewport={"width": width, "height": height})
+        if delay_ms:
+            page.add_init_script(_DELAY.replace("HALF", str(delay_ms / 2)))
         workspace = f"w{next(self._numbers)}"
         page.goto(f"{self.url}/lab/workspaces/{workspace}/tree/{name}?token={self.token}")
         page.locator(".jp-Notebook .jp-Cell").first.wait_for(timeout=90_000)
         return page
 
-    def run(self, *sources, height=1100):
+    def run(self, *sources, **window):
         """A page on a new notebook of these cells, once they have all run."""
         name = f"notebook{next(self._numbers)}.ipynb"
         kernel = {"name": "python3", "display_name": "Python 3"}
         cells = [nbformat.v4.new_code_cell(source) for source in sources]
         notebook = nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})
         nbformat.write(notebook, self.folder / name)
-        page = self.open(name, height)
+        page = self.open(name, **window)
         run_all(page)
         return page
 

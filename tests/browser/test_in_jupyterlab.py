@@ -3,61 +3,19 @@
 import re
 
 import numpy as np
-import pytest
 from numpy.testing import assert_allclose
 from playwright.sync_api import expect
 
 import funcform as ff
-from tests.browser.lab import dropdown, evaluate, run_in_cell, set_theme, slider
+from tests.browser.charts import curves, dots, eventually, middle, show
+from tests.browser.lab import dropdown, evaluate, set_theme, slider
 from tests.reference import from_r
-
-SETUP = (
-    "import funcform as ff\ndiamonds, cars = ff.datasets.diamonds(clean=True), ff.datasets.cars()"
-)
-
-
-@pytest.fixture(scope="module")
-def page(lab):
-    opened = lab.run(SETUP, "")
-    yield opened
-    lab.close(opened)
-
-
-def show(page, source):
-    """Run `source` in the second cell, and return the explorer that it shows."""
-    run_in_cell(page, 1, source)
-    explorer = page.locator(".ff-explorer").first
-    expect(explorer).to_be_visible()
-    return explorer
-
-
-def curves(chart):
-    """The solid lines that are drawn, in pixels."""
-    paths = chart.locator("path.line").evaluate_all(
-        """paths => paths.filter(p => p.style.stroke != "transparent" && p.style.strokeWidth > "2")
-                         .map(p => p.getAttribute("d") ?? "")"""
-    )
-    numbers = (re.findall(r"-?[\d.]+(?:e-?\d+)?", path) for path in paths if path)
-    return [np.array(each, dtype=float).reshape(-1, 2) for each in numbers]
-
-
-def eventually(page, condition):
-    for _ in range(300):
-        if condition():
-            return
-        page.wait_for_timeout(100)
-    pytest.fail("the page never reached the expected state")
 
 
 def bend(curve):
     """How far a curve strays from a straight line, as a share of its height."""
     line = np.polyval(np.polyfit(*curve.T, 1), curve[:, 0])
     return np.abs(curve[:, 1] - line).std() / np.ptp(curve[:, 1])
-
-
-def middle(element):
-    box = element.bounding_box()
-    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
 def test_power_sliders_straighten_the_drawn_curve_without_moving_the_layout(page, diamonds):
@@ -73,10 +31,10 @@ def test_power_sliders_straighten_the_drawn_curve_without_moving_the_layout(page
     smooth = ff.loess(x, y).predict(np.linspace(x.min(), x.max(), 80))["fit"]
     # Pixels run downwards, and are a linear function of the values.
     eventually(page, lambda: np.corrcoef(curves(explorer)[0][:80, 1], smooth)[0, 1] < -0.999999)
-    ticks = explorer.locator(".axis").last.locator(".tick")
+    ticks = explorer.locator(".ff-y-ticks text")
     expect(ticks.get_by_text("500", exact=True)).to_be_visible()
     values = [float(label.replace(",", "")) for label in ticks.all_text_contents()]
-    heights = [middle(tick.locator("text"))[1] for tick in ticks.all()]
+    heights = [middle(tick)[1] for tick in ticks.all()]
     assert np.corrcoef(np.log(values), heights)[0, 1] < -0.9999
     assert explorer.bounding_box() == box
     assert box["x"] + box["width"] <= 1280
@@ -89,7 +47,7 @@ def test_a_held_slider_updates_and_a_fast_sweep_ends_on_the_last_position(page):
     page.mouse.down()
     for end in (1200, x, 1200):
         page.mouse.move(end, y, steps=12)
-    expect(explorer.locator(".axislabel").first).to_have_text("z")
+    expect(explorer.locator(".ff-x-title")).to_have_text("z")
     page.mouse.up()
     expect(explorer).to_contain_text("price ~ z")
     assert evaluate(page, "w.x") == "'z'"
@@ -121,10 +79,10 @@ def test_levels_with_dollars_and_tags_are_shown_as_typed(page):
 
 def test_dragging_the_point_moves_its_line_and_says_where_it_is(page):
     explorer = show(page, 'w = ff.ParameterExplorer(ff.lm("dist ~ speed", cars)); w')
-    data, region, surface = (explorer.locator(".bqplot.figure").nth(i) for i in range(3))
+    data, region, surface = (explorer.locator(".ff-chart").nth(i) for i in range(3))
     expect(explorer).to_contain_text("is inside the 95% region")
     eventually(page, lambda: len(curves(data)) == 2)
-    before, (x, y) = curves(data)[-1], middle(region.locator(".dot").last)
+    before, (x, y) = curves(data)[-1], middle(region.locator(".ff-handle"))
     page.mouse.move(x, y)
     page.mouse.down()
     page.mouse.move(x + 110, y, steps=8)
@@ -137,7 +95,7 @@ def test_dragging_the_point_moves_its_line_and_says_where_it_is(page):
     slider(explorer, "Power").press("ArrowRight")
     expect(explorer).to_contain_text("dist ~ I(speed^2)")
     eventually(page, lambda: bend(curves(data)[0]) > 0.02)
-    ridge = surface.locator("path.line").last
+    ridge = surface.locator("path.ff-area").last
     unturned = ridge.get_attribute("d")
     slider(explorer, "Turn").press("ArrowRight")
     expect(ridge).not_to_have_attribute("d", unturned)
@@ -145,16 +103,14 @@ def test_dragging_the_point_moves_its_line_and_says_where_it_is(page):
 
 def test_hovering_names_a_row_and_clicking_leaves_it_out(page):
     explorer = show(page, 'w = ff.ParameterExplorer(ff.lm("dist ~ speed", cars)); w')
-    dots = explorer.locator(".bqplot.figure").first.locator(".dot")
-    expect(dots).to_have_count(50)
-    page.wait_for_timeout(500)
-    highest = min((middle(dot) for dot in dots.all()), key=lambda place: place[1])
+    chart = explorer.locator(".ff-chart").first
+    highest = min(dots(chart).tolist(), key=lambda place: place[1])
     page.mouse.move(*highest)
     expect(explorer).to_contain_text("Row 48: dist 120, speed 24")
     page.mouse.click(*highest)
     expect(explorer).not_to_contain_text("3.10 to 4.77")
     assert_allclose(eval(evaluate(page, "w.fit.coef.tolist()")), from_r("views")["without_49"])
-    expect(dots).to_have_count(50)
+    expect(chart.locator(".ff-cross")).to_have_count(1)
 
 
 def test_running_a_cell_again_closes_what_it_made_before(page):
@@ -192,7 +148,7 @@ def test_from_an_uploaded_file_to_code_that_gives_the_same_fit(page, diamonds, t
 def test_charts_follow_the_dark_theme(page):
     explorer = show(page, 'ff.ScatterExplorer(cars, "speed", "dist")')
     set_theme(page, "Dark")
-    expect(explorer.locator(".bqplot.figure")).to_have_css("filter", re.compile("invert"))
+    expect(explorer.locator(".ff-figure")).to_have_css("filter", re.compile("invert"))
 
 
 def test_a_walk_through_shows_pictures_before_it_is_run(lab):

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import funcform as ff
 from funcform.formula.powers import LOG, Power
-from funcform.views.density import COLUMNS, ROWS, count_points, nearest_point
+from funcform.views.density import COLUMNS, ROWS, DrawnRows, count_points
 from funcform.views.diagnostics import diagnose
 from funcform.views.judgement import judge_view
 from funcform.views.relationship import relate
@@ -28,10 +28,11 @@ def test_coinciding_points_become_one_dot_with_their_count():
     assert (x.tolist(), y.tolist(), counts.tolist()) == ([1, 2], [5, 7], [3, 1])
 
 
-def test_the_nearest_point_must_be_within_reach():
-    x, y = np.array([0.0, 1, 1.2, 1]), np.array([0.0, 1, 1, np.nan])
-    assert nearest_point(x, y, (1.15, 1), (0.3, 0.3)) == 2
-    assert nearest_point(x, y, (0.5, 0.5), (0.3, 0.3)) is None
+def test_rows_within_reach_come_nearest_first_after_any_that_are_crossed():
+    drawn = DrawnRows(np.array([0.0, 1, 1.2, 1]), np.array([0.0, 1, 1, np.nan]))
+    assert drawn.near((1.15, 1), (0.3, 0.3)) == (2, 1)
+    assert drawn.near((1.15, 1), (0.3, 0.3), crossed=[1]) == (1, 2)
+    assert drawn.near((0.5, 0.5), (0.3, 0.3)) == ()
 
 
 def test_a_levels_curve_is_r_s_loess_of_its_rows(diamonds):

@@ -5,6 +5,8 @@ import re
 
 import ipywidgets
 
+from funcform.widgets.picture import Picture
+
 
 def parts(widget, kind=ipywidgets.Widget):
     found = [widget] if isinstance(widget, kind) else []
@@ -18,7 +20,22 @@ def control(widget, label):
 
 
 def markup(widget):
-    return " ".join(p.value for p in parts(widget, ipywidgets.HTML) if "<style>" not in p.value)
+    frames = [picture.frame["html"] for picture in parts(widget, Picture)]
+    return " ".join([*frames, *(part.value for part in parts(widget, ipywidgets.HTML))])
+
+
+def figures(widget):
+    return [figure for picture in parts(widget, Picture) for figure in picture.shown.figures]
+
+
+def point(widget, kind, at, name="rows", shift=False):
+    """Report a "hover", "click" or "drag" at a position on a figure's axes, as a browser would."""
+    picture = next(each for each in parts(widget, Picture) if each.shown.figure(name))
+    scene = picture.shown.figure(name).scene
+    place = {"across": float(scene.x.shares(at[0])), "up": float(scene.y.shares(at[1]))}
+    picture.receive(
+        {"type": kind, "name": name, "width": 600, "height": 300, "shift": shift, **place}
+    )
 
 
 def text(widget):
@@ -33,4 +50,5 @@ def run_code(widget, df):
 
 
 def open_widgets():
-    return len(ipywidgets.widgets.widget._instances)
+    module = ipywidgets.widgets.widget
+    return len(module._instances if hasattr(module, "_instances") else module.Widget.widgets)

@@ -1,4 +1,3 @@
-import bqplot
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -6,7 +5,7 @@ from numpy.testing import assert_allclose
 import funcform as ff
 from tests.awkward import awkward_table
 from tests.reference import from_r
-from tests.widgets.helpers import control, open_widgets, parts, run_code, text
+from tests.widgets.helpers import control, figures, open_widgets, point, run_code, text
 
 
 @pytest.fixture
@@ -24,12 +23,10 @@ def test_the_point_is_inside_until_the_level_shrinks_past_it(explorer):
 
 
 def test_the_dragged_line_has_the_points_intercept_and_slope(explorer):
-    data, region, _ = parts(explorer, bqplot.Figure)
-    handle = region.marks[-1]
-    handle.x, handle.y = [region.scene.x.shares(-25.0)], [region.scene.y.shares(4.5)]
+    point(explorer, "drag", (-25, 4.5), "region")
     assert_allclose(explorer.point, (-25, 4.5))
-    line = data.marks[-1]
-    assert_allclose(data.scene.y.at(line.y), -25 + 4.5 * data.scene.x.at(line.x), atol=1e-4)
+    (line,) = figures(explorer)[0].over
+    assert_allclose(line.y, -25 + 4.5 * line.x, atol=1e-9)
 
 
 def test_it_compares_the_single_interval_with_the_ellipse(explorer):
@@ -57,7 +54,7 @@ def test_leaving_a_row_out_moves_the_fit_and_reaches_the_code(explorer, cars):
     explorer.left_out = [48]
     for fit in (explorer.fit, run_code(explorer, cars)["fit"]):
         assert_allclose(fit.coef, from_r("views")["without_49"])
-    crosses = next(d for d in parts(explorer, bqplot.Figure)[0].scene.dots if d.crossed)
+    crosses = next(d for d in figures(explorer)[0].scene.dots if d.crossed)
     assert_allclose([crosses.x, crosses.y], [[24], [120]])
 
 

@@ -1,4 +1,3 @@
-import bqplot
 import ipywidgets
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ import funcform as ff
 from funcform.plots.render import to_png
 from tests.awkward import LEVELS, awkward_table
 from tests.reference import from_r
-from tests.widgets.helpers import control, markup, open_widgets, parts, run_code, text
+from tests.widgets.helpers import control, markup, open_widgets, parts, point, run_code, text
 
 
 def test_predictor_steps_through_numeric_columns_in_table_order(diamonds):
@@ -64,20 +63,10 @@ def test_a_bad_setting_from_python_is_refused_and_changes_nothing(cars, change):
 
 def test_clicking_a_point_leaves_its_row_out_of_the_fit_and_the_code(cars):
     explorer = ff.ScatterExplorer(cars, "speed", "dist")
-    (chart,) = parts(explorer, bqplot.Figure)
-    across, up = chart.scene.x.shares(24), chart.scene.y.shares(120)
-    margin = chart.fig_margin
-    click = {
-        "type": "click",
-        "boundingRectWidth": 500 + margin["left"] + margin["right"],
-        "boundingRectHeight": 300 + margin["top"] + margin["bottom"],
-        "relativeX": margin["left"] + 500 * across,
-        "relativeY": margin["top"] + 300 * (1 - up),
-    }
-    chart.listeners[1]._dom_handlers(click)
+    point(explorer, "click", (24, 120))
     assert explorer.left_out == (48,)
     assert_allclose(run_code(explorer, cars)["fit"].coef, from_r("views")["without_49"])
-    chart.listeners[1]._dom_handlers(click)
+    point(explorer, "click", (24, 120))
     assert explorer.left_out == ()
 
 
@@ -111,7 +100,7 @@ def test_merging_the_best_colours_shows_the_call_and_the_cost_and_can_be_undone(
     parts(explorer, ipywidgets.SelectMultiple)[0].value = ("G", "F", "E", "D")
     control(explorer, "Merge").click()
     assert explorer.levels[:3] == ["J", "I", "H"]
-    for expected in ("fct_collapse", '["G", "F", "E", "D"]', "17.4%", "6,301"):
+    for expected in ("fct_collapse", '"DEFG": ["D", "E", "F", "G"]', "17.4%", "6,301"):
         assert expected in text(explorer)
     control(explorer, "Undo").click()
     assert (len(explorer.levels), explorer.merges) == (7, {})
@@ -148,12 +137,6 @@ def test_code_works_on_a_polars_table_and_a_repeated_index(cars):
     for df in (polars.from_pandas(cars), cars.set_axis([0] * 50)):
         explorer = ff.ScatterExplorer(df, "speed", "dist", left_out=[48])
         assert_allclose(run_code(explorer, df)["fit"].coef, from_r("views")["without_49"])
-
-
-def test_an_explorer_carries_a_picture(cars):
-    bundle = ff.ScatterExplorer(cars, "speed", "dist")._repr_mimebundle_()
-    assert bundle["image/png"].startswith(b"\x89PNG")
-    assert "application/vnd.jupyter.widget-view+json" in bundle
 
 
 def test_moving_sliders_opens_no_widgets_and_closing_frees_them_all(diamonds):

@@ -156,10 +156,9 @@ def _layers(scene: Scene, scales: Sequence[_PowerScale]) -> list[Any]:
         image = palette.density_colors(scene.pale_cloud)[palette.density_shades(scene.cloud.counts)]
         corners = table([Path(np.array(scene.cloud.x_range), np.array(scene.cloud.y_range))])
         layers.append(_geom_density(p9.aes(**at), corners, image=image, **own))
-    if scene.areas:
+    if areas := [area for area in scene.areas if not area.on_demand]:
         mapping = p9.aes(**at, group="at_part", fill="at_color")
-        opacity = scene.areas[0].opacity
-        layers += [p9.geom_polygon(mapping, table(scene.areas), alpha=opacity, **own)]
+        layers += [p9.geom_polygon(mapping, table(areas), alpha=areas[0].opacity, **own)]
         layers += [p9.scale_fill_identity(guide=None)]
     for stroke in _WIDTHS:
         for keyed in (False, True):

@@ -1,5 +1,6 @@
 """Count points on a grid, so that any number of rows can be drawn in the same time."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -54,11 +55,25 @@ def count_points(x: Floats, y: Floats) -> Cloud:
     return Cloud(x_range, y_range, counts.astype(np.int32).reshape(ROWS, COLUMNS), dots)
 
 
-def nearest_point(x: Floats, y: Floats, at: Range, reach: Range) -> int | None:
-    """The point closest to `at` within an ellipse whose half-axes are `reach`, if there is one."""
-    near = np.flatnonzero((x >= at[0] - reach[0]) & (x <= at[0] + reach[0]))
-    distances = np.hypot((x[near] - at[0]) / reach[0], (y[near] - at[1]) / reach[1])
-    return int(near[np.nanargmin(distances)]) if (distances <= 1).any() else None
+@dataclass(frozen=True, eq=False)
+class DrawnRows:
+    """Where rows of a table are drawn. NaN for one that is not."""
+
+    x: Floats
+    y: Floats
+    rows: Ints | None = None
+    """Each point's position in the table, unless there is one point for every row."""
+
+    def near(self, at: Range, reach: Range, crossed: Collection[int] = ()) -> tuple[int, ...]:
+        """The rows within an ellipse whose half-axes are `reach`, nearest first.
+
+        A cross is drawn over other rows, so `crossed` ones come before them all.
+        """
+        near = np.flatnonzero((self.x >= at[0] - reach[0]) & (self.x <= at[0] + reach[0]))
+        distances = np.hypot((self.x[near] - at[0]) / reach[0], (self.y[near] - at[1]) / reach[1])
+        near, distances = near[distances <= 1], distances[distances <= 1]
+        rows = near if self.rows is None else self.rows[near]
+        return tuple(rows[np.lexsort((distances, ~np.isin(rows, list(crossed))))].tolist())
 
 
 def _cell(values: Floats, span: Range, n_cells: int) -> Ints:

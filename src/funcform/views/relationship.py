@@ -13,7 +13,7 @@ from funcform.formula.parsing import term_text
 from funcform.model.inference import t_quantile
 from funcform.model.least_squares import solve
 from funcform.text import counted, listing
-from funcform.views.density import MOST_DOTS, Cloud, Range, count_points, finite_range
+from funcform.views.density import MOST_DOTS, Cloud, DrawnRows, Range, count_points, finite_range
 from funcform.views.measures import Measure
 from funcform.views.view import View
 from funcform.views.workspace import Workspace
@@ -108,7 +108,9 @@ class PlacedRows:
 
         self._dots_by_level = view.by is not None and view.points and len(self._x) <= MOST_DOTS
         has_cloud = view.points and not self._dots_by_level
-        left_out = x[list(view.left_out)], y[list(view.left_out)]
+        self._crossed = [row for row in view.left_out if not levels or levels.codes[row] >= 0]
+        self._all = x, y
+        left_out = x[self._crossed], y[self._crossed]
         x_range = finite_range(self._x, left_out[0])
         x_levels = levels.names if levels and x_is_factor else ()
         y_name = f"{view.y}, adjusted" if view.adjust else view.y
@@ -133,6 +135,17 @@ class PlacedRows:
         if not self._levels and curves[0].note:
             notes += (f"The rows do not bear a full smooth: {curves[0].note}.",)
         return replace(found, groups=groups, notes=notes)
+
+    def drawn(self, found: Relationship) -> DrawnRows:
+        """The rows that can be seen in one of its results, as points or as crosses."""
+        x, y = self._all
+        is_drawn = np.zeros(len(x), dtype=bool)
+        is_drawn[self._rows] = True
+        if found.cloud is None:
+            has_points = np.array([group.points is not None for group in found.groups])
+            is_drawn &= has_points[self._levels.codes] if self._levels else False
+        is_drawn[self._crossed] = True
+        return DrawnRows(x if is_drawn.all() else np.where(is_drawn, x, np.nan), y)
 
     def _group(self, code: int, curve: Curve) -> Group:
         levels, points = self._levels, None

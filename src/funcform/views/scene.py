@@ -36,6 +36,8 @@ class Area:
     color: str
     opacity: float = 0.2
     key: str = ""
+    on_demand: bool = False
+    """Whether it is drawn only while its key is pointed at."""
 
 
 @dataclass(frozen=True, eq=False)

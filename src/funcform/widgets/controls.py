@@ -35,21 +35,46 @@ def button(label: str, tooltip: str, action: Callable[[], object]) -> ipywidgets
     return made
 
 
-def predictor_slider(names: Sequence[str]) -> ipywidgets.SelectionSlider:
-    return styled(ipywidgets.SelectionSlider(description="Predictor", options=names), "predictor")
+def slider(label: str, options: Sequence[Any] = ("",), *classes: str) -> Any:
+    return styled(ipywidgets.SelectionSlider(description=label, options=options), *classes)
 
 
-def power_slider(label: str) -> ipywidgets.SelectionSlider:
-    rungs = [(rung.label, rung.exponent) for rung in LADDER]
-    return ipywidgets.SelectionSlider(description=label, options=rungs, value=1.0)
+def menu(label: str, options: Sequence[Any] = ("",), *classes: str) -> Any:
+    """With the class "unlabelled", the label is for screen readers alone."""
+    return styled(ipywidgets.Dropdown(description=label, options=options), *classes)
+
+
+def toggle(label: str, tooltip: str) -> Any:
+    return ipywidgets.ToggleButton(description=label, tooltip=tooltip)
+
+
+def predictor_slider(names: Sequence[str] = ("",)) -> Any:
+    return slider("Predictor", names, "predictor")
+
+
+def power_slider(label: str) -> Any:
+    return slider(label, [(rung.label, rung.exponent) for rung in LADDER])
+
+
+def stops(usual: Iterable[float], value: float | None) -> list[tuple[str, float]]:
+    """Options for a slider of numbers, with a stop for a value that was set from Python."""
+    values = sorted({*usual} if value is None else {*usual, value})
+    return [(f"{stop:.12g}".replace("-", "−"), stop) for stop in values]
+
+
+def values_of(options: Iterable[Any]) -> list[Any]:
+    return [option[1] if isinstance(option, tuple) else option for option in options]
 
 
 def offer(control: Any, options: Sequence[Any], value: Any) -> None:
-    """Give a selection control its options and value, in one message and only if they differ."""
-    with control.hold_sync():
-        if tuple(control.options) != tuple(options):
-            control.options = tuple(options)
-        control.value = value
+    """Give a selection control its options and value, only if they differ."""
+    if tuple(control.options) != tuple(options):
+        # The browser cuts a slider's new index to its old length, so the options go first.
+        with control.hold_sync():
+            index, control.options = control.index, tuple(options)
+            if isinstance(control, ipywidgets.SelectionSlider):
+                control.index = min(index, len(options) - 1)
+    control.value = value
 
 
 def lines(sentences: Iterable[str], style: str = "") -> str:
@@ -61,11 +86,6 @@ def code_line(code: str) -> str:
     return f"<div><code>{escape(code)}</code></div>"
 
 
-def beside(options: Sequence[Any], current: Any) -> list[Any]:
-    """The options one step after and one step before the current one."""
-    at = options.index(current) if current in options else 0
-    return [*options[at + 1 : at + 2], *options[max(at - 1, 0) : at]]
-
-
-def powers_beside(exponent: float) -> list[float]:
-    return beside([rung.exponent for rung in LADDER], exponent)
+def to_copy(code: str) -> str:
+    advice = lines(["The browser did not allow copying. Click the code, and copy it yourself."])
+    return f"{advice}<pre>{escape(code)}</pre>"

@@ -1,52 +1,69 @@
-"""What every explorer shares: state in traits, errors shown in place, a picture, and closing."""
+"""What every explorer shares: its state, controls that follow it, errors in place, and closing."""
 
+import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from functools import partial
-from importlib import resources
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import ipywidgets
-import pandas as pd
 import traitlets
+from IPython.display import display
 
-from funcform.data.columns import level_name
 from funcform.errors import FuncformError, did_you_mean
-from funcform.plots.render import to_png
-from funcform.text import number
 from funcform.widgets import controls
+from funcform.widgets.binding import Binding, Setting, State
 from funcform.widgets.idle import IdleWork
-from funcform.widgets.lifetime import close_parts, close_when_cell_reruns, forget
+from funcform.widgets.lifetime import (
+    close_parts,
+    close_when_cell_reruns,
+    forget,
+    is_running_cell,
+    running_kernel,
+)
+from funcform.widgets.picture import Event, Picture
+from funcform.widgets.still import WIDGET_TYPE, Still
 
-_STYLE = resources.files(__package__).joinpath("style.css").read_text("utf-8")
-_MOST_COLUMNS_IN_HOVER = 8
+# A control can move on one thread while a cell runs on another. Explorers hold and call each
+# other, so they share one lock.
+_TURN = threading.RLock()
+
+
+class _StateTrait(traitlets.TraitType):  # type: ignore[type-arg]
+    def get(self, obj: Any, cls: Any = None) -> Any:
+        return obj._reported(self.name, obj._state)
+
+    def set(self, obj: Any, value: Any) -> None:
+        obj.set(**{str(self.name): value})
 
 
 def state(default: Any = None) -> Any:
-    """A trait that is part of an explorer's state: setting it redraws."""
-    # Unlike traitlets.Any, this passes None to validators too.
-    return traitlets.TraitType(default).tag(state=True)
+    """An attribute that is part of an explorer's state: setting it redraws."""
+    return _StateTrait(default).tag(state=True)
 
 
 class Explorer(ipywidgets.VBox):
-    """Controls write to the state; `_draw` brings the controls and charts in line with it."""
+    """The state is one mapping, replaced whole by `set`. All that is shown follows from it."""
 
-    _hint = "Hover over a point to identify its row, and click to leave it out."
+    _hint = ""
 
-    def __init__(self) -> None:
+    def __init__(self, **unlisted: Any) -> None:
+        """`unlisted` opens the parts of the state that are not attributes."""
+        defaults = {name: t.default_value for name, t in self.class_traits(state=True).items()}
+        self._state: State = defaults | unlisted
         super().__init__()
         self._quiet = True
         self._busy_since: float | None = None
         self._idle = IdleWork()
-        self._last_changed: set[str] = set()
-        self._bound: dict[str, Any] = {}
-        self._status = controls.text("status")
-        self._stylesheet = controls.styled(ipywidgets.HTML(f"<style>{_STYLE}</style>"), "style")
+        self._bindings: list[Binding] = []
+        self._picture = Picture(self._receive)
+        self._status = controls.text("status", "hint")
+        self.still = Still(self)
+        self._picture.live_style = self.still.hiding_style
         self.message = ""
         """Why the last choice could not be computed, or an empty string."""
+        self._is_stale = False
         controls.styled(self, "explorer")
-        self.observe(lambda _: self.refresh(), list(self.traits(state=True)))
 
     @property
     def state(self) -> dict[str, Any]:
@@ -55,19 +72,11 @@ class Explorer(ipywidgets.VBox):
 
     def set(self, **changes: Any) -> None:
         """Change several parts of the state, and redraw once."""
-        before = self.state
+        names = self.trait_names(state=True)
         for name in changes:
-            if name not in before:
-                raise FuncformError(f"there is no setting {name!r}. {did_you_mean(name, before)}")
-        with self._quietly():
-            try:
-                for name, value in changes.items():
-                    setattr(self, name, value)
-            except FuncformError:
-                self._trait_values.update(before)
-                raise
-        self._last_changed = set(changes)
-        self.refresh()
+            if name not in names:
+                raise FuncformError(f"there is no setting {name!r}. {did_you_mean(name, names)}")
+        self._change(changes)
 
     def plot(self) -> Any:
         """The current view as a still plot."""
@@ -75,40 +84,66 @@ class Explorer(ipywidgets.VBox):
 
     def close(self) -> None:
         """Free this widget and all its parts. Its state, `plot` and `code` go on working."""
-        if self.comm is not None:
-            self._quiet = True
-            self._idle.finish()
-            super().close()
-            close_parts(self)
-            forget(self)
+        with _TURN:
+            if self.comm is not None:
+                self._quiet = True
+                self._idle.finish()
+                super().close()
+                close_parts(self)
+                forget(self)
 
     def __del__(self) -> None:
         """An open widget is collected only as Python exits, when closing it can only fail."""
 
+    # What a subclass says.
+
+    def _checked(self, name: str, value: Any, chosen: State) -> Any:
+        """A new value in the form that the state keeps, or a `FuncformError`."""
+        return value
+
+    def _after(self, before: State, changes: State) -> dict[str, Any]:
+        """The state that some changes lead to. It must change nothing itself."""
+        chosen = dict(before)
+        for name, value in changes.items():
+            chosen[name] = self._checked(name, value, chosen)
+        return chosen
+
+    def _reported(self, name: str, chosen: State) -> Any:
+        """What an attribute reads, which may be worked out where the state leaves it open."""
+        return chosen[name]
+
     def _draw(self) -> None:
+        """Show the state in everything but the bound controls."""
         raise NotImplementedError
 
-    def _nearby(self) -> Iterator[dict[str, Any]]:
-        """The changes to the state that one step of a slider would make."""
-        yield from ()
+    def _pause_tasks(self) -> list[Callable[[], object]]:
+        """What to do once the user pauses."""
+        return [self._settle]
 
-    def _prepare(self, changes: dict[str, Any]) -> None:
-        """Compute, and so remember, what the view would be after some changes."""
+    def _settle(self) -> None:
+        """Finish what drawing put off."""
+        self.still.update()
 
-    def _preparations(self) -> list[Callable[[], None]]:
-        """Tasks that ready the next views, those of the slider last moved first."""
-        nearby = sorted(self._nearby(), key=self._last_changed.isdisjoint)
-        return [partial(self._prepare, changes) for changes in nearby]
+    def _handle(self, event: Event) -> None:
+        if event["type"] == "copied":
+            self._tell("Copied. Paste it into a cell.")
+        elif event["type"] == "not copied":
+            self._status.value = controls.to_copy(event["text"])
+
+    # Laying out.
 
     def _open(self, *children: Any, **opening: Any) -> None:
         """Lay out the parts and draw the opening state. Here an error is the caller's to see."""
-        self.children = (self._stylesheet, *children)
-        with self._closing_on_error():
+        # The picture brings the styles and keeps the keys, so even an empty one must be there.
+        is_placed = any(self._picture in getattr(child, "children", ()) for child in children)
+        self.children = children if is_placed else (*children, self._picture)
+        with _TURN, self._closing_on_error():
             self.set(**opening)
-            self._say("")
-            self._show_state()
             self._draw()
-        self._quiet = False
+            self._show_controls()
+            self._say("")
+            self._quiet = False
+            self._idle.start(self._pause_tasks())
         close_when_cell_reruns(self)
 
     @contextmanager
@@ -119,18 +154,97 @@ class Explorer(ipywidgets.VBox):
             self.close()
             raise
 
-    def _bind(self, control: Any, name: str) -> Any:
-        """Tie a control's value to a part of the state."""
-        self._bound[name] = control
-        return self.on_change(control, lambda value: self.set(**{name: value}))
+    def bind(
+        self,
+        widget: Any,
+        name: str,
+        setting: Callable[[State], Setting] | None = None,
+        changes: Callable[[State, Any], State] | None = None,
+        is_sent_ahead: bool = True,
+    ) -> Any:
+        """Tie a toggle, menu or selection slider to the state. By default its value is `name`."""
+        binding = Binding(
+            widget,
+            setting or (lambda chosen: Setting(chosen[name])),
+            changes or (lambda chosen, value: {name: value}),
+            is_sent_ahead,
+        )
+        self._bindings.append(binding)
+        return self.on_change(widget, lambda value: self._move(binding, value))
 
     def on_change(self, control: Any, action: Callable[[Any], object]) -> Any:
         """Act when the user, and not a redraw, changes a control."""
-        control.observe(lambda change: self._quiet or self._attempt(action, change.new), "value")
+        control.observe(lambda change: self._answer(action, change.new), "value")
         return control
 
     def button(self, label: str, tooltip: str, action: Callable[[], object]) -> Any:
-        return controls.button(label, tooltip, lambda: self._attempt(action))
+        return controls.button(label, tooltip, lambda: self._answer(action))
+
+    def copy_button(self, code: Callable[[], str]) -> Any:
+        tooltip = "Copy Python that rebuilds this"
+        return self.button("Copy code", tooltip, lambda: self._picture.copy(code()))
+
+    # Changing.
+
+    def _change(self, changes: State) -> None:
+        with _TURN:
+            before, self._state = self._state, self._after(self._state, changes)
+            self.refresh()
+            for name in self.trait_names(state=True):
+                if before[name] != self._state[name]:
+                    old, new = self._reported(name, before), getattr(self, name)
+                    self.notify_change(
+                        traitlets.Bunch(name=name, old=old, new=new, owner=self, type="change")
+                    )
+
+    def _move(self, binding: Binding, value: Any) -> None:
+        # The control stands where its user put it. If the move is refused, it goes back.
+        binding.shown = None
+        try:
+            self._change(binding.changes(self._state, value))
+        finally:
+            with self._quietly():
+                self._show_controls()
+
+    def refresh(self) -> None:
+        with _TURN:
+            if self._quiet:
+                return
+            self._idle.cancel()
+            with self._quietly():
+                self.message = ""
+                self._is_stale = not self._attempt(self._draw)
+                self._attempt(self._show_controls)
+            controls.set_class(self, "stale", self._is_stale)
+            self._say(self.message)
+            if is_running_cell() and self.still.is_displayed:
+                # The notebook may be saved, or its kernel stopped, as soon as the cell ends.
+                self._settle()
+            self._idle.start(self._pause_tasks())
+
+    def _show_controls(self) -> None:
+        for binding in self._bindings:
+            binding.show(binding.setting(self._state))
+
+    @contextmanager
+    def _quietly(self) -> Iterator[None]:
+        """Change controls without taking that for the user's doing."""
+        with _TURN:
+            was_quiet, self._quiet = self._quiet, True
+            try:
+                yield
+            finally:
+                self._quiet = was_quiet
+
+    def _receive(self, event: Event) -> None:
+        self._answer(self._handle, event)
+
+    def _answer(self, action: Callable[..., object], *arguments: Any) -> None:
+        with _TURN:
+            if not self._quiet:
+                self._attempt(action, *arguments)
+
+    # The status line.
 
     def _attempt(self, action: Callable[..., object], *arguments: Any) -> bool:
         """Run an action for a control, and show any error, since no cell would."""
@@ -146,77 +260,37 @@ class Explorer(ipywidgets.VBox):
 
     def _say(self, message: str) -> None:
         self.message = message
-        self._status.value = controls.lines([message], "error") or controls.lines([self._hint])
+        self._tell("")
+
+    def _tell(self, remark: str) -> None:
+        """Show a passing remark, under any error."""
+        usual = "The view is out of date." if self._is_stale else "" if self.message else self._hint
+        error = controls.lines([self.message], "error")
+        self._status.value = error + controls.lines([remark or usual])
+        controls.set_class(self._status, "hint", not self._is_stale)
 
     def show_progress(self, done: float) -> None:
         """A callback for long computations: a bar, once they have taken a noticeable time."""
+        if self._idle.is_working_here:
+            return
         self._busy_since = None if done >= 1 else self._busy_since or time.monotonic()
-        is_slow = self._busy_since is not None and time.monotonic() - self._busy_since > 0.3
-        if is_slow:
+        if self._busy_since is not None and time.monotonic() - self._busy_since > 0.3:
             self._status.value = f'<progress value="{done:.2f}"></progress>'
         else:
-            self._say(self.message)
+            self._tell("")
 
-    def _show_state(self) -> None:
-        for name, control in self._bound.items():
-            control.value = getattr(self, name)
-
-    def refresh(self) -> None:
-        if self._quiet:
+    def _ipython_display_(self, **options: Any) -> None:
+        """The live widget, and then the picture of it that a saved notebook keeps."""
+        if not running_kernel():
+            print(repr(self))
             return
-        self._idle.cancel()
-        with self._quietly():
-            self._say("")
-            drawn = self._attempt(self._show_state) and self._attempt(self._draw)
-        controls.set_class(self, "stale", not drawn)
-        if not drawn:
-            self._status.value += controls.lines(["The view is out of date."], "muted")
-
-    @contextmanager
-    def _quietly(self) -> Iterator[None]:
-        was_quiet, self._quiet = self._quiet, True
-        try:
-            yield
-        finally:
-            self._quiet = was_quiet
-
-    def _hover(self, table: pd.DataFrame, row: int | None, first: Sequence[str], hint: str) -> None:
-        """Name a row in the status line, with the columns `first` before its others."""
-        if self.message:
-            return
-        if row is None:
-            self._say("")
-            return
-        names = list(dict.fromkeys([*first, *table.columns]))[:_MOST_COLUMNS_IN_HOVER]
-        values = (table.iat[row, table.columns.tolist().index(name)] for name in names)
-        shown = (number(v, 6) if isinstance(v, float) else level_name(v) for v in values)
-        cells = ", ".join(f"{name} {value[:24]}" for name, value in zip(names, shown, strict=True))
-        self._status.value = controls.lines([f"Row {table.index[row]}: {cells}. {hint}"])
-
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
-        """The live widget, with a picture of it for readers who have no kernel."""
-        bundle = super()._repr_mimebundle_(**options) if self.comm else {"text/plain": repr(self)}
-        with suppress(FuncformError):
-            bundle["image/png"] = to_png(self.plot())
-        return bundle
+        with _TURN:
+            if self.comm is not None:
+                view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
+                display({WIDGET_TYPE: view, "text/plain": repr(self)}, raw=True)
+                self._settle()
+            self.still.display()
 
     def __repr__(self) -> str:
         settings = ", ".join(f"{name}={value!r}" for name, value in self.state.items())
         return f"{type(self).__name__}({settings})"
-
-
-def checked_rows(rows: Any, n_rows: int) -> tuple[int, ...]:
-    """Positions of rows, sorted and without repeats."""
-    if not pd.api.types.is_list_like(rows) or not all(
-        pd.api.types.is_integer(row) and 0 <= row < n_rows for row in rows
-    ):
-        raise FuncformError(f"left_out must list positions of rows, from 0 to {n_rows - 1:,}.")
-    return tuple(sorted({int(row) for row in rows}))
-
-
-def toggled(rows: tuple[int, ...], row: int) -> tuple[int, ...]:
-    return tuple(sorted(set(rows) ^ {row}))
-
-
-def click_hint(is_left_out: bool) -> str:
-    return "Click to bring it back." if is_left_out else "Click to leave it out."

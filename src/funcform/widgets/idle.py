@@ -7,6 +7,7 @@ from contextlib import suppress
 from funcform.widgets.lifetime import running_kernel
 
 _PAUSE_SECONDS = 0.12
+_THREAD_NAME = "funcform idle work"
 
 
 class IdleWork:
@@ -15,6 +16,11 @@ class IdleWork:
     def __init__(self) -> None:
         self._cancelled = threading.Event()
         self._thread: threading.Thread | None = None
+
+    @property
+    def is_working_here(self) -> bool:
+        """Whether the caller is a task, which no one is waiting for."""
+        return threading.current_thread().name == _THREAD_NAME
 
     def cancel(self) -> None:
         self._cancelled.set()
@@ -41,5 +47,5 @@ class IdleWork:
                 with suppress(Exception):
                     task()
 
-        self._thread = threading.Thread(target=work, daemon=True)
+        self._thread = threading.Thread(target=work, name=_THREAD_NAME, daemon=True)
         self._thread.start()

@@ -1,11 +1,14 @@
 """`LevelExplorer`: are a factor's levels linear, parallel and separated?"""
 
-from collections.abc import Iterator
 from typing import Any
 
 from funcform.data.aliases import Table
 from funcform.errors import FuncformError
+from funcform.formula.powers import as_power
+from funcform.views.opening import opening_factor
+from funcform.views.view import View
 from funcform.widgets import controls
+from funcform.widgets.binding import Setting, State
 from funcform.widgets.merging import MergingExplorer
 
 
@@ -31,10 +34,8 @@ class LevelExplorer(MergingExplorer):
         weights: Any = None,
         **opening: Any,
     ) -> None:
-        super().__init__(data, weights)
-        self._factors = set(self._columns("factor")) - {str(y)}
-        self._predictor = controls.predictor_slider([str(by)])
-        self.on_change(self._predictor, lambda name: self.set(by=name))
+        super().__init__(data, weights, given=frozenset())
+        self._factors = [name for name in self._columns("factor") if name != str(y)]
         with self._closing_on_error():
             if by is None and not self._factors:
                 raise FuncformError(
@@ -43,32 +44,29 @@ class LevelExplorer(MergingExplorer):
             if "x_power" not in opening and "y_power" not in opening:
                 power = self._space.opening_power(str(x), str(y))
                 opening |= {"x_power": power, "y_power": power}
+            if by is None:
+                x_power, y_power = (as_power(opening.get(f"{side}_power", 1)) for side in "xy")
+                view = View(str(x), str(y), None, x_power, y_power)
+                by = opening_factor(self._space, view, self._factors)
+        predictor = self.bind(controls.predictor_slider(), "by", self._predictor_setting)
         self._open(
-            controls.row(self._predictor, self._points_toggle, self._adjust),
-            self._axis_row,
-            self._picture_row,
-            self._status,
-            controls.row(self._panel, self._merge_box),
+            controls.row(
+                predictor, self._points_toggle(), self._adjust_toggle(), self.copy_button(self.code)
+            ),
+            controls.row(*self._axis_controls()),
+            self._body(self._merge_controls()),
             x=x,
             y=y,
-            by=self._first_factor() if by is None else by,
+            by=by,
             **opening,
         )
 
-    @property
-    def _predictors(self) -> list[str]:
-        return [name for name in self._space.table.columns.unique() if name in self._factors]
+    def _after(self, before: State, changes: State) -> dict[str, Any]:
+        """A column of numeric codes that is given as `by` stays on the slider."""
+        chosen = super()._after(before, changes)
+        if chosen["by"] is None:
+            raise FuncformError("by must name a factor. With none, use ScatterExplorer.")
+        return chosen | {"given": before["given"].union([chosen["by"]]).difference(self._factors)}
 
-    def _first_factor(self) -> str:
-        """The first that can be drawn, which passes over an identifier in the first column."""
-        usable = (name for name in self._predictors if self._space.is_usable(name))
-        return next(usable, self._predictors[0])
-
-    def _show_state(self) -> None:
-        super()._show_state()
-        self._factors.add(self.by)
-        controls.offer(self._predictor, self._predictors, self.by)
-
-    def _nearby(self) -> Iterator[dict[str, Any]]:
-        yield from ({"by": name} for name in controls.beside(self._predictors, self.by))
-        yield from super()._nearby()
+    def _predictor_setting(self, chosen: State) -> Setting:
+        return self._among_columns(chosen["by"], chosen["given"].union(self._factors))

@@ -14,13 +14,24 @@ def running_kernel() -> Any:
     return getattr(get_ipython(), "kernel", None)
 
 
+def _request() -> dict[str, Any]:
+    """The message that the kernel is answering."""
+    kernel = running_kernel()
+    return kernel.get_parent() if kernel else {}
+
+
+def is_running_cell() -> bool:
+    return "code" in _request().get("content", {})
+
+
 def close_when_cell_reruns(widget: ipywidgets.Widget) -> None:
     """Close what the running cell made when it last ran, and note `widget` for next time."""
-    kernel = running_kernel()
-    request = kernel.get_parent() if kernel else {}
-    if "code" not in request.get("content", {}):
+    request = _request()
+    about = request.get("metadata", {})
+    # JupyterLab's name for the cell, or Colab's. With neither, two cells cannot be told apart.
+    cell = about.get("cellId") or about.get("colab", about).get("cell_id")
+    if not cell or not is_running_cell():
         return
-    cell = request.get("metadata", {}).get("cellId") or request["content"]["code"]
     run = request["header"]["msg_id"]
     last_run, made = _made_by_cell.get(cell, (run, []))
     if last_run != run:

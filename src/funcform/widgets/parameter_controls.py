@@ -1,71 +1,107 @@
 """The rows of controls above a `ParameterExplorer`'s charts."""
 
-from collections.abc import Sequence
-from functools import partial
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
 
-import ipywidgets
-
+from funcform.errors import FuncformError
 from funcform.model.covariance import KINDS
-from funcform.model.fit import Fit
-from funcform.text import number
-from funcform.views.parameter_space import OVERLAYS
+from funcform.views.centres import centres
+from funcform.views.parameter_space import OVERLAYS, ParameterSpace, ParameterView
 from funcform.widgets import controls
-
-if TYPE_CHECKING:
-    from funcform.widgets.parameters import ParameterExplorer
+from funcform.widgets.binding import Setting, State
+from funcform.widgets.explorer import Explorer
 
 # ipywidgets takes None to mean that nothing is selected, so empty text stands for it.
 _NONE = ("none", "")
+_LEVELS = [step / 100 for step in range(50, 100)]
+_UNEQUAL = [step / 10 for step in range(21)]
+_CLUSTERED_KINDS = ("HC0", "HC1")
 
 
-class ParameterControls(ipywidgets.VBox):
-    def __init__(self, explorer: "ParameterExplorer", fit: Fit) -> None:
-        self._explorer = explorer
-        names = [fit.design.names[place] for place in fit.solution.kept]
-        clusters = [_NONE, *((name, name) for name in fit.table.columns.unique())]
-        self._axes = [ipywidgets.Dropdown(description=s, options=names) for s in ("Across", "Up")]
-        for side, dropdown in enumerate(self._axes):
-            explorer.on_change(controls.styled(dropdown, "grow"), partial(self._choose_term, side))
-        self._named = named = {
-            "level": ipywidgets.FloatSlider(description="Level", min=0.5, max=0.99, step=0.01),
-            "power": controls.power_slider("Power"),
-            "center": ipywidgets.SelectionSlider(description="Centre", options=[_NONE]),
-            "vcov": ipywidgets.Dropdown(description="Errors", options=KINDS),
-            "cluster": ipywidgets.Dropdown(description="Cluster by", options=clusters),
-            "overlay": ipywidgets.Dropdown(description="Overlay", options=OVERLAYS),
-            "unequal": ipywidgets.FloatSlider(description="Unequal variance", max=2.0, step=0.1),
-        }
-        for name, control in named.items():
-            explorer.on_change(control, partial(self._choose, name))
-        super().__init__(
-            [
-                controls.row(named["level"], named["power"], named["center"]),
-                controls.row(*self._axes, named["vcov"], named["cluster"]),
-                controls.row(named["overlay"], named["unequal"]),
-            ]
-        )
+def parameter_controls(
+    explorer: Explorer, space: ParameterSpace, view_of: Callable[[State], ParameterView], copy: Any
+) -> list[Any]:
+    fit, bind = space.fit, explorer.bind
+    names = fit.coef.dropna().index.tolist()
+    columns = [_NONE, *((name, name) for name in fit.table.columns.unique())]
 
-    def show(self, centers: Sequence[float]) -> None:
-        """Bring the controls in line with the explorer's state."""
-        explorer, named = self._explorer, self._named
-        self._axes[0].value, self._axes[1].value = explorer.terms
-        for name in ("level", "vcov", "overlay", "unequal"):
-            named[name].value = getattr(explorer, name)
-        named["cluster"].value = explorer.cluster or ""
-        named["power"].value = 1.0 if explorer.power is None else explorer.power
-        stops = sorted({*centers, explorer.center} - {None})
-        options = [_NONE, *((number(stop).replace(",", ""), stop) for stop in stops)]
-        controls.offer(named["center"], options, "" if explorer.center is None else explorer.center)
-        named["power"].disabled = explorer.power is None
-        named["center"].disabled = not stops
-        named["unequal"].disabled = explorer.overlay != "new samples"
+    def number(label: str, name: str, usual: Any, enabled: Any = lambda chosen: True) -> Any:
+        def setting(chosen: State) -> Setting:
+            return Setting(chosen[name], controls.stops(usual, chosen[name]), enabled(chosen))
 
-    def _choose(self, name: str, value: float | str) -> None:
-        value = round(value, 2) if name == "level" and isinstance(value, float) else value
-        self._explorer.set(**{name: None if value == "" else value})
+        return bind(controls.slider(label), name, setting)
 
-    def _choose_term(self, side: int, name: str) -> None:
-        terms = list(self._explorer.terms)
-        terms[side] = name
-        self._explorer.terms = self._explorer.terms[::-1] if terms[0] == terms[1] else terms
+    def term(label: str, side: int) -> Any:
+        def setting(chosen: State) -> Setting:
+            options = [(name, name) for name in names]
+            with suppress(FuncformError):
+                # A power renames coefficients, but with every row kept it keeps their places.
+                renamed = space.refitted(replace(view_of(chosen), left_out=())).fit.design.names
+                labels = dict(zip(fit.design.names, renamed, strict=True))
+                options = [(labels[name], name) for name in names]
+            return Setting(chosen["terms"][side], options)
+
+        def changes(chosen: State, name: str) -> State:
+            terms = list(chosen["terms"])
+            terms[side] = name
+            return {"terms": chosen["terms"][::-1] if terms[0] == terms[1] else terms}
+
+        return bind(controls.menu(label, ("",), "grow"), "terms", setting, changes, False)
+
+    def power(chosen: State) -> Setting:
+        has_power = chosen["power"] is not None
+        return Setting(chosen["power"] if has_power else 1.0, enabled=has_power)
+
+    def centre(chosen: State) -> Setting:
+        value, usual, balanced = chosen["center"], list[float](), None
+        with suppress(FuncformError):
+            usual, balanced = centres(space, view_of(chosen))
+        stops = controls.stops(usual, value)
+        options = [(f"{text} (ρ = 0)" if stop == balanced else text, stop) for text, stop in stops]
+        return Setting("" if value is None else value, [_NONE, *options], bool(stops))
+
+    def errors(chosen: State) -> Setting:
+        kind = chosen["vcov"]
+        if chosen["cluster"] is None:
+            return Setting(kind, KINDS)
+        kind = "HC1" if kind == "classical" else kind
+        return Setting(kind, [(f"{k}, clustered", k) for k in sorted({*_CLUSTERED_KINDS, kind})])
+
+    def cluster_by(chosen: State, column: str) -> State:
+        can_stay = not column or chosen["vcov"] in _CLUSTERED_KINDS
+        return {"cluster": column or None, "vcov": chosen["vcov"] if can_stay else "classical"}
+
+    return [
+        controls.row(
+            number("Level", "level", _LEVELS),
+            bind(controls.power_slider("Power"), "power", power),
+            bind(
+                controls.slider("Centre", (_NONE,), "long"),
+                "center",
+                centre,
+                lambda chosen, value: {"center": None if value == "" else value},
+            ),
+        ),
+        controls.row(
+            term("Across", 0),
+            term("Up", 1),
+            bind(controls.menu("Errors"), "vcov", errors),
+            bind(
+                controls.menu("Cluster by", columns),
+                "cluster",
+                lambda chosen: Setting(chosen["cluster"] or ""),
+                cluster_by,
+                is_sent_ahead=False,
+            ),
+        ),
+        controls.row(
+            bind(controls.menu("Overlay", OVERLAYS), "overlay", is_sent_ahead=False),
+            number(
+                "Unequal variance", "unequal", _UNEQUAL, lambda s: s["overlay"] == "new samples"
+            ),
+            number("Turn", "turn", range(-180, 181, 5)),
+            copy,
+        ),
+    ]

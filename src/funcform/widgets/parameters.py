@@ -1,38 +1,43 @@
 """`ParameterExplorer`: the data beside the region of two coefficients."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import fields
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
-import ipywidgets
 import numpy as np
-import traitlets
+import pandas as pd
 
-from funcform.analysis.regions.ellipse import Region, choose_terms
-from funcform.data.aliases import Floats
+from funcform.analysis.regions.coverage import MAX_UNEQUAL
+from funcform.analysis.regions.ellipse import choose_terms
 from funcform.data.tables import get_column
 from funcform.errors import FuncformError, require_choice, require_level
 from funcform.formula.powers import as_power
 from funcform.model.covariance import KINDS
 from funcform.model.fit import Fit, require_fit
-from funcform.plots.parameters import side_by_side
-from funcform.session.code import parameter_script
+from funcform.plots.svg import Figure
+from funcform.session.view_code import parameter_script
 from funcform.views import palette
+from funcform.views.density import DrawnRows
+from funcform.views.parameter_point import PlacedPoint, point_in
 from funcform.views.parameter_space import OVERLAYS, ParameterSpace, ParameterView
-from funcform.views.scene import Path, Scene
-from funcform.views.scenes.parameters import lines_scene, region_scene
+from funcform.views.scene import Path
+from funcform.views.scenes.parameters import ParameterScenes, parameter_scenes
 from funcform.views.scenes.surface import surface_scene
 from funcform.widgets import controls
-from funcform.widgets.chart import Chart, legend_html
-from funcform.widgets.explorer import Explorer, checked_rows, click_hint, state, toggled
+from funcform.widgets.binding import State
+from funcform.widgets.explorer import state
 from funcform.widgets.lifetime import forget
-from funcform.widgets.parameter_controls import ParameterControls
+from funcform.widgets.parameter_controls import parameter_controls
+from funcform.widgets.picture import Frame
+from funcform.widgets.rows import RowExplorer
 
-_CENTER_STEPS = 40
+_HALF, _INSET = (490, 320), (270, 185)
+_MOST_ROWS_DRAWN_AHEAD = 200_000
 
 
-class ParameterExplorer(Explorer):
+class ParameterExplorer(RowExplorer):
     """Drag a point around the confidence ellipse, and watch its curve move through the data.
 
     The state is `terms`, `level`, `point`, `power`, `center`, `vcov`, `cluster`, `overlay`,
@@ -58,186 +63,168 @@ class ParameterExplorer(Explorer):
     overlay = state(OVERLAYS[0])
     unequal = state(0.0)
     turn = state(-30)
-    left_out = state(())
+
+    _hint = (
+        "Drag the orange point, or move it with the arrow keys. Hover over a row to identify it, "
+        "and click to leave it out."
+    )
 
     def __init__(self, fit: Fit, terms: Any = None, level: float = 0.95, **opening: Any) -> None:
         require_fit(fit, "ParameterExplorer")
         self._space = ParameterSpace(fit, self.show_progress)
-        self._scenes = lru_cache(16)(self._compute_scenes)
-        self._centers = lru_cache(4)(self._compute_centers)
-        super().__init__()
-        self._drawn: ParameterView | None = None
-        self._drawn_point = None
-        self._controls = ParameterControls(self, fit)
-        self._data_chart, self._region_chart = (Chart(320, most_ticks=6) for _ in range(2))
-        self._surface_chart = Chart(185, axes=False)
-        self._dragged_line = self._data_chart.add_line()
-        self._place_handle = self._region_chart.add_handle(palette.VERMILION, self._drag)
-        self._data_chart.watch_points(self._points, self._describe_row, self._toggle_row)
-        self._legends = [controls.text("legend", "below") for _ in range(2)]
-        self._panel = controls.text("panel", height=215)
-        charts = zip((self._data_chart, self._region_chart), self._legends, strict=True)
-        turn = ipywidgets.IntSlider(description="Turn", min=-180, max=180, step=5)
-        surface = ipywidgets.VBox([self._surface_chart, controls.row(self._bind(turn, "turn"))])
-        self._open(
-            self._controls,
-            ipywidgets.HBox([controls.styled(ipywidgets.VBox(pair), "column") for pair in charts]),
-            self._status,
-            ipywidgets.HBox([self._panel, controls.styled(surface, "surface")]),
-            terms=terms,
-            level=level,
-            **opening,
-        )
+        self._scenes = lru_cache(32)(partial(parameter_scenes, self._space))
+        self._is_large = fit.n > _MOST_ROWS_DRAWN_AHEAD
+        super().__init__(others=())
+        rows = parameter_controls(self, self._space, self._view, self.copy_button(self.code))
+        self._open(*rows, self._body(), terms=terms, level=level, **opening)
 
     @property
     def fit(self) -> Fit:
         """The model as it now stands: on the chosen power and centre, less the rows left out."""
-        return self._space.refitted(self._view()).fit
+        return self._space.refitted(self._view(self._state)).fit
 
     @property
     def inside(self) -> bool:
         """Whether `point` is inside the region."""
-        return self._space.region(self._view()).holds(np.array(self.point))
+        return self._space.region(self._view(self._state)).holds(np.array(self.point))
 
     def plot(self) -> Any:
         """The data beside the parameter space, as a still plot."""
-        return side_by_side(*self._scenes(self._view())[1:3])
+        # plotnine is slow to load, and a live view has no need of it.
+        from funcform.plots.parameters import side_by_side
+
+        shown = self._scenes(self._view(self._state))
+        return side_by_side(shown.lines, shown.space)
 
     def code(self) -> str:
-        """Python that rebuilds the model and the plot from `df`."""
-        return parameter_script(self._space, self._view())
+        """Python that rebuilds the model and the plot."""
+        return parameter_script(self._space, self._view(self._state))
 
     def close(self) -> None:
         super().close()
         forget(self._space)
 
-    @traitlets.validate(
-        "terms", "level", "point", "power", "center", "vcov", "cluster", "overlay", "left_out"
-    )
-    def _check(self, proposal: Any) -> Any:
-        fit, value = self._space.fit, proposal.value
-        match proposal.trait.name:
-            case "terms":
-                return tuple(fit.design.names[place] for place in choose_terms(fit, value))
+    @property
+    def _table(self) -> pd.DataFrame:
+        return self._space.fit.table
+
+    def _checked(self, name: str, value: Any, chosen: State) -> Any:
+        match name:
             case "level":
                 require_level(value)
             case "vcov":
                 require_choice("vcov", value, KINDS)
             case "overlay":
                 require_choice("overlay", value, OVERLAYS)
-            case "left_out":
-                return checked_rows(value, len(fit.table))
-            case _ if value is None:
-                pass
-            case "cluster":
-                return str(get_column(fit.table, value).name)
-            case "point":
+            case "turn":
+                return _number_within(name, value, -360, 360)
+            case "unequal":
+                return _number_within(name, value, 0, MAX_UNEQUAL)
+            case "cluster" if value is not None:
+                return str(get_column(self._table, value).name)
+            case "point" if value is not None:
                 if np.shape(value) != (2,):
                     raise FuncformError("point must be two numbers, one for each of the terms.")
-                return tuple(map(float, value))
-            case name if self._space.predictor(self.terms) is None:
-                raise FuncformError(
-                    f"{name} needs a numeric predictor that is on the ladder of powers."
-                )
-            case name:
-                return as_power(value).exponent if name == "power" else float(value)
-        return value
+                first, second = (_number_within(name, each) for each in value)
+                return PlacedPoint((first, second), self._view(chosen))
+            case "power" | "center":
+                predictor = self._space.predictor(chosen["terms"])
+                if value is None:
+                    return predictor.power.exponent if predictor and name == "power" else None
+                if predictor is None:
+                    raise FuncformError(
+                        f"{name} needs a numeric predictor that is on the ladder of powers."
+                    )
+                return as_power(value).exponent if name == "power" else _number_within(name, value)
+        return super()._checked(name, value, chosen)
 
-    @traitlets.observe("terms")
-    def _follow_terms(self, change: Any) -> None:
-        """Another column starts from its own power, uncentred."""
-        predictor = self._space.predictor(change.new)
-        if change.old is None or predictor != self._space.predictor(change.old):
-            with self._quietly():
-                self.power, self.center = predictor and predictor.power.exponent, None
+    def _after(self, before: State, changes: State) -> dict[str, Any]:
+        """The terms say what the power and centre apply to, and all three what the point means."""
+        if "terms" in changes:
+            before = self._with_terms(before, changes["terms"])
+        names = sorted(changes.keys() - {"terms"}, key=lambda name: name == "point")
+        return super()._after(before, {name: changes[name] for name in names})
 
-    def _view(self, **changes: Any) -> ParameterView:
-        chosen = self.state | changes
-        chosen["power"] = None if chosen["power"] is None else as_power(chosen["power"])
-        chosen["unequal"] *= chosen["overlay"] == "new samples"
-        return ParameterView(**{field.name: chosen[field.name] for field in fields(ParameterView)})
+    def _with_terms(self, before: State, terms: Any) -> State:
+        """Power and Centre turn to the new pair's predictor, and the model stays as it is."""
+        fit = self._space.fit
+        first, second = (fit.design.names[place] for place in choose_terms(fit, terms))
+        shapes = {column: shape for column, *shape in before["others"]}
+        if old := before["terms"] and self._space.predictor(before["terms"]):
+            shapes[old.column] = [before["power"], before["center"]]
+        power = center = None
+        if new := self._space.predictor((first, second)):
+            power, center = shapes.pop(new.column, [new.power.exponent, None])
+        others = tuple((column, *shapes[column]) for column in sorted(shapes))
+        return {
+            **before,
+            "terms": (first, second),
+            "power": power,
+            "center": center,
+            "others": others,
+        }
 
-    def _nearby(self) -> Iterator[dict[str, Any]]:
-        # Overlays are slow, and would show their progress for a view that no one asked for.
-        if self.power is not None and self.overlay == OVERLAYS[0]:
-            centers = [None, *self._centers(self.terms, self.power)]
-            yield from ({"power": each} for each in controls.powers_beside(self.power))
-            yield from ({"center": each} for each in controls.beside(centers, self.center))
+    def _reported(self, name: str, chosen: State) -> Any:
+        if name != "point":
+            return super()._reported(name, chosen)
+        with suppress(FuncformError):
+            return tuple(point_in(self._space, self._view(chosen), chosen["point"]).tolist())
+        return chosen["point"] and chosen["point"].values
 
-    def _prepare(self, changes: dict[str, Any]) -> None:
-        view = self._view(**changes)
-        self._scenes(view)
-        self._centers(view.terms, changes.get("power", self.power))
+    def _view(self, chosen: State) -> ParameterView:
+        parts = {field.name: chosen[field.name] for field in fields(ParameterView)}
+        parts["power"] = None if chosen["power"] is None else as_power(chosen["power"])
+        parts["unequal"] = chosen["unequal"] if chosen["overlay"] == "new samples" else 0.0
+        return ParameterView(**parts)
 
-    def _compute_centers(self, terms: tuple[str, str], power: float | None) -> list[float]:
-        """Round values across the data, and the one at which ρ is 0."""
-        predictor, fit = self._space.predictor(terms), self._space.fit
-        if predictor is None or power is None or not fit.design.intercept:
-            return []
-        return predictor.centers(fit, as_power(power), _CENTER_STEPS)
-
-    def _compute_scenes(self, view: ParameterView) -> tuple[Region, Scene, Scene, str]:
-        found, region = self._space.refitted(view), self._space.region(view)
-        cloud, about_cloud = self._space.overlay(view)
-        lines = lines_scene(found.section, region, left_out=found.left_out)
-        return region, lines, region_scene(found.fit, region, cloud), about_cloud
-
-    def _show_state(self) -> None:
-        super()._show_state()
-        self._controls.show(self._centers(self.terms, self.power))
-
-    def _draw(self) -> None:
-        view = self._view()
-        region, lines, space, about_cloud = self._scenes(view)
-        found, before, self._drawn = self._space.refitted(view), self._drawn, view
-        # A point's coordinates mean nothing once the coefficients have changed their meaning.
-        moved_on = before and before.coefficients != view.coefficients
-        if self.point is None or (moved_on and self.point == self._drawn_point):
-            self.point = region.example_point()
-        self._drawn_point, point = self.point, np.array(self.point)
-        for chart, legend, scene in zip(
-            (self._data_chart, self._region_chart), self._legends, (lines, space), strict=True
-        ):
-            chart.draw(scene)
-            legend.value = legend_html(scene)
-        curve = Path(
-            found.section.grid, found.section.heights(region.completed(point)), palette.VERMILION
+    def _frame(self, chosen: State, can_wait: bool) -> Frame:
+        view = self._view(chosen)
+        shown, point = self._scenes(view), point_in(self._space, view, chosen["point"])
+        section, region = self._space.refitted(view).section, shown.region
+        curve = Path(section.grid, section.heights(region.completed(point)), palette.VERMILION)
+        surface = surface_scene(round(region.correlation, 6), region.terms, chosen["turn"])
+        frame = Frame(
+            (
+                Figure(shown.lines, _HALF, "rows", over=(curve,)),
+                Figure(shown.space, _HALF, "region", handle=(point[0], point[1])),
+            ),
+            _text(shown, section.fit.formula, region.locate(point)),
+            Figure(surface, _INSET, has_axes=False),
         )
-        self._data_chart.draw_shapes(self._dragged_line, [curve])
-        self._place_handle(point)
-        self._surface_chart.draw(
-            surface_scene(round(region.correlation, 6), region.terms, self.turn)
-        )
-        notices = [note for note in space.notes if note not in lines.notes]
-        self._panel.value = (
-            controls.code_line(found.fit.formula)
-            + f"<b>{controls.lines([region.locate(point)])}</b>"
-            + controls.lines([about_cloud, *notices], "notice")
-            + controls.lines([region.compare_intervals()])
-            + controls.lines(lines.notes, "muted")
-        )
-        self.show_progress(1.0)
-        self._idle.start(self._preparations())
+        return self._with_left_out(frame, chosen)
 
-    def _drag(self, point: tuple[float, float]) -> None:
-        self.point = point
+    def _dragged(self, name: str, position: tuple[float, float]) -> State:
+        return {"point": position}
 
-    def _points(self) -> tuple[Floats, Floats] | None:
-        if self._drawn is None:
-            return None
-        found = self._space.refitted(self._drawn)
+    def _drawn_rows(self, chosen: State, name: str) -> DrawnRows:
+        view = self._view(chosen)
+        found = self._space.refitted(view)
         (x, y), (out_x, out_y) = found.section.points, found.left_out
-        return (np.append(x, out_x), np.append(y, out_y)) if len(out_x) else (x, y)
+        if not view.left_out:
+            return DrawnRows(x, y, found.rows)
+        rows = np.append(found.rows, view.left_out)
+        return DrawnRows(np.append(x, out_x), np.append(y, out_y), rows)
 
-    def _row(self, point: int) -> int:
-        """The position in the table of one of `_points`."""
-        assert self._drawn is not None
-        rows = self._space.refitted(self._drawn).rows
-        return int(rows[point]) if point < len(rows) else self._drawn.left_out[point - len(rows)]
+    def _leading_columns(self, chosen: State) -> Sequence[str]:
+        return self._space.fit.parsed.columns
 
-    def _describe_row(self, point: int | None) -> None:
-        row, fit = None if point is None else self._row(point), self._space.fit
-        self._hover(fit.table, row, fit.parsed.columns, click_hint(row in self.left_out))
 
-    def _toggle_row(self, point: int) -> None:
-        self.left_out = toggled(self.left_out, self._row(point))
+def _text(shown: ParameterScenes, formula: str, where: str) -> str:
+    region = shown.region
+    notices = [note for note in shown.space.notes if note not in shown.lines.notes]
+    return (
+        controls.code_line(formula)
+        + controls.lines([f"The fit has {region.name_values(region.centre)}."])
+        + f"<b>{controls.lines([where])}</b>"
+        + controls.lines([shown.about_overlay, *notices], "notice")
+        + controls.lines([region.compare_intervals()])
+        + controls.lines(shown.lines.notes, "muted")
+    )
+
+
+def _number_within(name: str, value: Any, low: float = -np.inf, high: float = np.inf) -> float:
+    if not (isinstance(value, int | float | np.number) and np.isfinite(value)):
+        raise FuncformError(f"{name} needs a finite number, not {value!r}.")
+    if not low <= value <= high:
+        raise FuncformError(f"{name} must be from {low:g} to {high:g}, not {value!r}.")
+    return float(value)

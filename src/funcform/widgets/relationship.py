@@ -1,46 +1,47 @@
 """The live view of one column against another, which three explorers build on."""
 
-from collections import deque
-from collections.abc import Iterator
+from collections.abc import Sequence, Set
 from dataclasses import replace
-from functools import lru_cache, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import ipywidgets
-import plotnine as p9
-import traitlets
+import pandas as pd
 
 from funcform.analysis.checking.verdicts import Verdict
 from funcform.analysis.choosing.powers import search_powers
 from funcform.analysis.smoothing.curves import METHODS
 from funcform.analysis.smoothing.loess import require_settings
-from funcform.data.aliases import Floats, Table
+from funcform.data.aliases import Table
 from funcform.data.columns import column_kind
 from funcform.data.tables import get_column
 from funcform.errors import require_choice
 from funcform.formula.powers import IDENTITY, as_power
-from funcform.plots.relationship import plot_view
-from funcform.session.code import is_plain_frame, view_script
+from funcform.plots.svg import Figure
+from funcform.session.code import is_plain_frame
 from funcform.session.fragments import verdict_lines
 from funcform.session.steps import Collapse
-from funcform.views.judgement import Judgement, judge_view
-from funcform.views.relationship import PlacedRows
-from funcform.views.scene import Scene
-from funcform.views.scenes.relationship import relationship_scene
+from funcform.session.view_code import view_script
+from funcform.views.density import DrawnRows
+from funcform.views.judgement import Judgement
+from funcform.views.remembered import RememberedViews
 from funcform.views.view import View
 from funcform.views.workspace import Workspace
 from funcform.widgets import controls
-from funcform.widgets.chart import Chart, legend_html
-from funcform.widgets.explorer import Explorer, checked_rows, click_hint, state, toggled
+from funcform.widgets.binding import Setting, State
+from funcform.widgets.explorer import state
 from funcform.widgets.lifetime import forget, running_kernel
+from funcform.widgets.picture import Frame
+from funcform.widgets.rows import RowExplorer
+
+if TYPE_CHECKING:
+    import plotnine as p9
 
 # On a table with more cells, verdicts wait for a pause, so that they never hold a slider back.
 _MOST_CELLS_JUDGED_AT_ONCE = 1_500_000
-_VIEWS_KEPT = 48
+_SPANS = [step / 20 for step in range(2, 31)]
 
 
-class RelationshipExplorer(Explorer):
-    """Powers are exponents, with 0 for the logarithm. `left_out` holds positions of rows."""
+class RelationshipExplorer(RowExplorer):
+    """Powers are exponents, with 0 for the logarithm."""
 
     x = state()
     y = state()
@@ -49,125 +50,116 @@ class RelationshipExplorer(Explorer):
     span = state(View.span)
     method = state(View.method)
     adjust = state(False)
-    left_out = state(())
 
     _looks_further = True
 
-    def __init__(self, data: Table, weights: Any = None) -> None:
-        self._use(Workspace(data, weights))
+    def __init__(self, data: Table, weights: Any = None, **unlisted: Any) -> None:
+        space = Workspace(data, weights)
         self._is_plain = is_plain_frame(data)
-        self._shown: View | None = None
-        super().__init__()
-        self._chart = Chart(height=370)
-        self._chart.watch_points(self._points, self._describe_row, self._toggle_row)
-        self._legend = controls.text("legend", "beside")
-        self._picture_row = ipywidgets.HBox([self._chart, self._legend])
-        self._panel = controls.text("panel", height=130)
-        self._span = ipywidgets.FloatSlider(
-            description="Span", value=View.span, min=0.1, max=1.5, step=0.05
-        )
-        self._axis_row = controls.row(
-            self._bind(controls.power_slider("x power"), "x_power"),
-            self._bind(controls.power_slider("y power"), "y_power"),
-            self.on_change(self._span, lambda span: self.set(span=round(span, 2))),
-            self._bind(ipywidgets.Dropdown(options=METHODS, layout={"flex": "0 0 80px"}), "method"),
-        )
-        self._adjust = ipywidgets.ToggleButton(
-            description="Adjust", tooltip="Allow for the table's other predictors"
-        )
-        self.on_change(self._adjust, lambda on: self.set(adjust=on))
+        super().__init__(**unlisted)
+        self._use(space)
 
     @property
     def formula(self) -> str:
         """The formula that the view stands for."""
-        return str(self._space.formula(self._view()))
+        return str(self._space.formula(self._view(self._state)))
 
     @property
     def verdicts(self) -> tuple[Verdict, ...]:
-        return self._judgement(self._view()).verdicts
+        return self._views.judgement(self._view(self._state)).verdicts
 
     @property
     def notices(self) -> tuple[str, ...]:
         """What adjusting or a merge would reveal that the picture does not."""
-        return self._judgement(self._view()).notices
+        return self._views.judgement(self._view(self._state)).notices
 
     def straighten(self) -> None:
         """Move both axes to the powers that `find_powers` picks."""
-        view = replace(self._view(), x_power=IDENTITY, y_power=IDENTITY)
+        view = replace(self._view(self._state), x_power=IDENTITY, y_power=IDENTITY)
         fit = self._space.fit(view)
         others = [name for name in fit.parsed.predictors if name != view.x]
         powers = search_powers(fit, others, self.show_progress).powers
         self.set(x_power=powers.get(view.x, 1), y_power=powers.get(view.y, 1))
 
-    def plot(self) -> p9.ggplot:
+    def plot(self) -> "p9.ggplot":
         """The current view as a still plot."""
-        return plot_view(self._space, self._view(), line=True)
+        # plotnine is slow to load, and a live view has no need of it.
+        from funcform.plots.relationship import plot_view
+
+        return plot_view(self._space, self._view(self._state), line=True)
 
     def code(self) -> str:
-        """Python that rebuilds the view, and the model that it stands for, from `df`."""
-        return view_script(self._space, self._view(), self._is_plain)
+        """Python that rebuilds the view, and the model that it stands for."""
+        return view_script(self._space, self._view(self._state), self._is_plain)
 
     def close(self) -> None:
         super().close()
         forget(self._space)
+        forget(self._views)
 
     def _use(self, space: Workspace) -> None:
-        self._space = space
-        self._placed = placed = lru_cache(3)(partial(PlacedRows, space))
-
-        def scene(view: View) -> Scene:
-            rows = placed(replace(view, method=View.method, span=View.span))
-            return relationship_scene(rows.smoothed(view.method, view.span), line=True)
-
-        self._scene = lru_cache(_VIEWS_KEPT)(scene)
-        self._judged_lately: deque[View] = deque(maxlen=_VIEWS_KEPT)
-        self._judged = lru_cache(_VIEWS_KEPT)(
-            partial(judge_view, space, look_further=self._looks_further)
-        )
+        """Turn to a table."""
+        self._space, self._views = space, RememberedViews(space, self._looks_further)
+        self._is_large = space.table.size > _MOST_CELLS_JUDGED_AT_ONCE
+        self._state = {**self._state, "space": space}
 
     @property
-    def _is_large(self) -> bool:
-        return self._space.table.size > _MOST_CELLS_JUDGED_AT_ONCE
-
-    def _judgement(self, view: View) -> Judgement:
-        found = self._judged(view.model_part)
-        self._judged_lately.append(view.model_part)
-        return found
+    def _table(self) -> pd.DataFrame:
+        return self._space.table
 
     def _columns(self, *kinds: str) -> list[str]:
         """The table's columns of some kinds, in its own order."""
-        columns = self._space.table.items()
+        columns = self._table.items()
         return list(dict.fromkeys(name for name, column in columns if column_kind(column) in kinds))
 
-    @traitlets.validate("x", "y")
-    def _check_column(self, proposal: Any) -> str:
-        return str(get_column(self._space.table, proposal.value).name)
+    def _among_columns(self, name: str, offered: Set[str]) -> Setting:
+        """A predictor slider's setting, with its columns in the table's order."""
+        names = [each for each in dict.fromkeys(self._table.columns.tolist()) if each in offered]
+        return Setting(name, names, len(names) > 1)
 
-    @traitlets.validate("x_power", "y_power")
-    def _check_power(self, proposal: Any) -> float:
-        return as_power(proposal.value).exponent
+    def _axis_controls(self) -> list[Any]:
+        def power(name: str) -> Any:
+            def setting(chosen: State) -> Setting:
+                has_powers = self._space.kind(chosen[name]) == "numeric"
+                return Setting(chosen[f"{name}_power"] if has_powers else 1.0, enabled=has_powers)
 
-    @traitlets.validate("span")
-    def _check_span(self, proposal: Any) -> float:
-        require_settings(proposal.value, 2)
-        return float(proposal.value)
+            return self.bind(controls.power_slider(f"{name} power"), f"{name}_power", setting)
 
-    @traitlets.validate("method")
-    def _check_method(self, proposal: Any) -> str:
-        require_choice("method", proposal.value, METHODS)
-        return proposal.value
+        def span(chosen: State) -> Setting:
+            value = self._reported("span", chosen)
+            return Setting(value, controls.stops(_SPANS, value), chosen["method"] == "loess")
 
-    @traitlets.validate("left_out")
-    def _check_rows(self, proposal: Any) -> tuple[int, ...]:
-        return checked_rows(proposal.value, len(self._space.table))
+        return [
+            power("x"),
+            power("y"),
+            self.bind(controls.slider("Span"), "span", span),
+            self.bind(controls.menu("Smoother", METHODS, "unlabelled"), "method"),
+        ]
 
-    def _view(self, **changes: Any) -> View:
-        """The view for the state, or for the state with some parts changed."""
-        chosen = self.state | changes
+    def _adjust_toggle(self) -> Any:
+        toggle = controls.toggle("Adjust", "Allow for the table's other predictors")
+        return self.bind(toggle, "adjust", lambda chosen: Setting(bool(chosen["adjust"])))
+
+    def _checked(self, name: str, value: Any, chosen: State) -> Any:
+        match name:
+            case "x" | "y":
+                return str(get_column(self._table, value).name)
+            case "x_power" | "y_power":
+                return as_power(value).exponent
+            case "span":
+                require_settings(value, 2)
+                return float(value)
+            case "method":
+                require_choice("method", value, METHODS)
+            case "adjust" if pd.api.types.is_list_like(value):
+                return tuple(value)
+        return super()._checked(name, value, chosen)
+
+    def _view(self, chosen: State) -> View:
         view = self._unadjusted_view(chosen)
         return replace(view, adjust=self._space.read_terms(view, chosen["adjust"]))
 
-    def _unadjusted_view(self, chosen: dict[str, Any]) -> View:
+    def _unadjusted_view(self, chosen: State) -> View:
         x, y = chosen["x"], chosen["y"]
         x_power, y_power = (
             as_power(chosen[power]) if self._space.kind(name) == "numeric" else IDENTITY
@@ -176,64 +168,31 @@ class RelationshipExplorer(Explorer):
         smooth = chosen["method"], chosen["span"]
         return View(x, y, None, x_power, y_power, *smooth, left_out=chosen["left_out"])
 
-    def _nearby(self) -> Iterator[dict[str, Any]]:
-        for name in ("x_power", "y_power"):
-            yield from ({name: each} for each in controls.powers_beside(getattr(self, name)))
-
-    def _show_state(self) -> None:
-        super()._show_state()
-        self._span.value, self._span.disabled = self.span, self.method != "loess"
-        self._adjust.value = bool(self.adjust)
-        self._bound["x_power"].disabled = self._space.kind(self.x) != "numeric"
-
-    def _draw(self) -> None:
-        view = self._view()
-        scene = self._scene(view)
-        self._chart.draw(scene)
-        self._legend.value = legend_html(scene)
-        self._shown = view
-        tasks = self._preparations()[: 2 if self._is_large else None]
-        is_slow = self._is_large and view.model_part not in tuple(self._judged_lately)
-        if is_slow and running_kernel():
-            self._write_panel(view, scene, None)
-            tasks.insert(0, partial(self._judge_late, view, scene))
-        else:
-            self._write_panel(view, scene, self._judgement(view))
-        self._idle.start(tasks)
-
-    def _prepare(self, changes: dict[str, Any]) -> None:
-        view = self._view(**changes)
-        self._scene(view)
-        self._judgement(view)
-
-    def _judge_late(self, view: View, scene: Scene) -> None:
-        found = self._judgement(view)
-        if self._shown is view:
-            self._write_panel(view, scene, found)
-
-    def _write_panel(self, view: View, scene: Scene, found: Judgement | None) -> None:
+    def _frame(self, chosen: State, can_wait: bool) -> Frame:
+        view = self._view(chosen)
+        scene = self._views.scene(view)
+        is_slow = self._is_large and running_kernel() and not self._views.is_judged(view)
+        found = None if is_slow and not can_wait else self._views.judgement(view)
         parts = [controls.code_line(str(self._space.formula(view)))]
         if view.merges:
             parts.append(controls.code_line(Collapse(view.grouping, view.merges).code()))
         notes = list(scene.notes)
-        if self.adjust is True and not view.adjust:
+        if chosen["adjust"] is True and not view.adjust:
             notes.append("No other column is worth adjusting for.")
-        parts.append(controls.lines([" ".join(notes)], "muted"))
-        if found is None:
-            parts.append(controls.lines(["Checking…"], "muted"))
-        else:
-            offer = " Press Adjust to see it." * found.overturned
-            parts.append(controls.lines((notice + offer for notice in found.notices), "notice"))
-            parts.append(verdict_lines(found.verdicts))
-        self._panel.value = "".join(parts)
+        parts += [controls.lines([" ".join(notes)], "muted"), _findings(found)]
+        frame = Frame((Figure(scene, name="rows"),), "".join(parts), is_complete=found is not None)
+        return self._with_left_out(frame, chosen)
 
-    def _points(self) -> tuple[Floats, Floats] | None:
-        return self._space.points(self._shown) if self._shown and self._shown.points else None
+    def _drawn_rows(self, chosen: State, name: str) -> DrawnRows:
+        return self._views.drawn_rows(self._view(chosen))
 
-    def _describe_row(self, row: int | None) -> None:
-        first = [name for name in (self.x, self.y, self._shown and self._shown.by) if name]
-        self._hover(self._space.table, row, first, click_hint(row in self.left_out))
+    def _leading_columns(self, chosen: State) -> Sequence[str]:
+        return [name for name in (chosen["x"], chosen["y"], chosen.get("by")) if name]
 
-    def _toggle_row(self, row: int) -> None:
-        self.left_out = toggled(self.left_out, row)
-        self._describe_row(row)
+
+def _findings(found: Judgement | None) -> str:
+    if found is None:
+        return controls.lines(["Checking…"], "muted")
+    offer = " Press Adjust to see it." if found.overturned else ""
+    notices = controls.lines((notice + offer for notice in found.notices), "notice")
+    return notices + verdict_lines(found.verdicts)

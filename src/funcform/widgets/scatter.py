@@ -1,10 +1,10 @@
 """`ScatterExplorer`: which predictor, on which powers, makes the data straight?"""
 
-from collections.abc import Iterator
 from typing import Any
 
 from funcform.data.aliases import Table
 from funcform.widgets import controls
+from funcform.widgets.binding import Setting, State
 from funcform.widgets.relationship import RelationshipExplorer
 
 
@@ -22,31 +22,24 @@ class ScatterExplorer(RelationshipExplorer):
     """
 
     def __init__(self, data: Table, x: str, y: str, *, weights: Any = None, **opening: Any) -> None:
-        super().__init__(data, weights)
-        self._numeric = self._columns("numeric", "date")
-        self._predictor = controls.predictor_slider([str(x)])
-        self.on_change(self._predictor, lambda name: self.set(x=name))
+        super().__init__(data, weights, given=frozenset())
+        self._numeric = frozenset(self._columns("numeric", "date"))
+        predictor = self.bind(controls.predictor_slider(), "x", self._predictor_setting)
         straighten = self.button("Straighten", "Search the powers for both axes", self.straighten)
         self._open(
-            controls.row(self._predictor, straighten, self._adjust),
-            self._axis_row,
-            self._picture_row,
-            self._status,
-            controls.row(self._panel),
+            controls.row(predictor, straighten, self._adjust_toggle(), self.copy_button(self.code)),
+            controls.row(*self._axis_controls()),
+            self._body(),
             x=x,
             y=y,
             **opening,
         )
 
-    @property
-    def _predictors(self) -> list[str]:
-        others = [name for name in self._numeric if name != self.y]
-        return others if self.x in others else [self.x, *others]
+    def _after(self, before: State, changes: State) -> dict[str, Any]:
+        """A factor that is given as `x` stays on the slider."""
+        chosen = super()._after(before, changes)
+        return chosen | {"given": (before["given"] | {chosen["x"]}) - self._numeric}
 
-    def _show_state(self) -> None:
-        super()._show_state()
-        controls.offer(self._predictor, self._predictors, self.x)
-
-    def _nearby(self) -> Iterator[dict[str, Any]]:
-        yield from ({"x": name} for name in controls.beside(self._predictors, self.x))
-        yield from super()._nearby()
+    def _predictor_setting(self, chosen: State) -> Setting:
+        offered = ((self._numeric | chosen["given"]) - {chosen["y"]}) | {chosen["x"]}
+        return self._among_columns(chosen["x"], offered)

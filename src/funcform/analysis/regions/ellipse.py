@@ -1,5 +1,6 @@
 """The joint confidence region of two coefficients."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -106,31 +107,36 @@ class Region:
     def holds(self, point: Floats) -> bool:
         return bool(np.linalg.norm(self._standardised(point)) <= self.radius * (1 + 1e-9))
 
-    def example_point(self) -> Floats:
-        """A point inside the region, well along its length."""
-        return self.centre + 0.5 * self.radius * self.std_errors * [
-            np.copysign(1, self.correlation),
-            1,
-        ]
+    def example_point(self, along: int = 1) -> Floats:
+        """A point inside the region: one coefficient raised, the other at its best given that."""
+        leaning = self.lower @ self.lower[along] / self.std_errors[along]
+        return self.centre + 0.5 * self.radius * leaning
+
+    def name_values(self, point: Floats) -> str:
+        return ", ".join(
+            f"{term} = {self._show(point[axis], axis)}" for axis, term in enumerate(self.terms)
+        )
 
     def locate(self, point: Floats) -> str:
         """Say where a point is."""
         where = "inside" if self.holds(point) else "outside"
-        named = (
-            f"{term} = {self._show(point[axis], axis)}" for axis, term in enumerate(self.terms)
-        )
-        return f"The point is {where} the {percent(self.level)} region: {', '.join(named)}."
+        return f"The point is {where} the {percent(self.level)} region: {self.name_values(point)}."
 
     def compare_intervals(self) -> str:
-        """Say why the region reaches past a single interval."""
+        """Say how the region differs from the box of the single intervals."""
         single, joint = (
             " to ".join(self._show(end, 1) for end in box[:, 1])
             for box in (self.intervals, self.box(self.radius))
         )
+        corners = itertools.product(*self.intervals.T)
+        ending = (
+            ". It holds every pair that the two intervals allow."
+            if all(self.holds(np.array(corner)) for corner in corners)
+            else "; yet it leaves out pairs that each interval would allow."
+        )
         return (
             f"Alone, the interval for {self.terms[1]} is {single}. The ellipse spans {joint}, "
-            "because it must hold both coefficients at once; yet it leaves out pairs that each "
-            "interval would allow."
+            f"because it must hold both coefficients at once{ending}"
         )
 
     def _show(self, value: float, axis: int) -> str:

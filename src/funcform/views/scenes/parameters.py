@@ -1,5 +1,7 @@
 """A pair of coefficients' region, and the curves that it stands for, as shapes."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
@@ -12,6 +14,7 @@ from funcform.views import palette
 from funcform.views.axes import Axis
 from funcform.views.density import count_points, finite_range
 from funcform.views.measures import Measure
+from funcform.views.parameter_space import ParameterSpace, ParameterView
 from funcform.views.scene import (
     Area,
     Dots,
@@ -23,6 +26,22 @@ from funcform.views.scene import (
     left_out_dots,
 )
 from funcform.views.slices import Slice
+
+
+@dataclass(frozen=True, eq=False)
+class ParameterScenes:
+    region: Region
+    lines: Scene
+    space: Scene
+    about_overlay: str
+
+
+def parameter_scenes(space: ParameterSpace, view: ParameterView) -> ParameterScenes:
+    """An explorer's view: the data with its curves, and the region with any overlay."""
+    found, region = space.refitted(view), space.region(view)
+    cloud, about_cloud = space.overlay(view)
+    lines = lines_scene(found.section, region, left_out=found.left_out)
+    return ParameterScenes(region, lines, region_scene(found.fit, region, cloud), about_cloud)
 
 
 def region_scene(fit: Fit, region: Region, cloud: pd.DataFrame | None = None) -> Scene:

@@ -6,7 +6,6 @@ from typing import Any
 
 import ipywidgets
 import plotnine as p9
-import traitlets
 
 from funcform.data.aliases import Table
 from funcform.data.columns import column_kind, is_boolean
@@ -14,6 +13,7 @@ from funcform.errors import FuncformError, require_choice
 from funcform.plots.effect import plot_effect
 from funcform.text import counted, number
 from funcform.widgets import controls
+from funcform.widgets.binding import State
 from funcform.widgets.explorer import Explorer, state
 from funcform.widgets.lifetime import close_parts, forget
 from funcform.widgets.workbench.build_tab import BuildTab
@@ -57,7 +57,7 @@ class Workbench(Explorer, Editor):
         self._made: dict[str, Tab] = {}
         self._start = start_page(self) if data is None else ipywidgets.VBox()
         self._response = ipywidgets.Dropdown(description="Response")
-        self._formula = controls.styled(ipywidgets.Text(continuous_update=False), "grow")
+        self._formula = controls.styled(ipywidgets.Text(continuous_update=False), "grow", "kept")
         for name, control in (("response", self._response), ("formula", self._formula)):
             self.on_change(control, partial(setattr, self, name))
         self._undo = self.button("Undo", "Take back the last step", self.undo)
@@ -65,7 +65,9 @@ class Workbench(Explorer, Editor):
         propose = self.button("Suggest", "Propose powers, predictors and merges", self._propose)
         self._summary = controls.text("one-line")
         self._announcement = controls.text("announcement")
-        self._tabs = ipywidgets.Tab([ipywidgets.VBox() for _ in _TABS], titles=list(_TABS))
+        self._tabs = ipywidgets.Tab([ipywidgets.VBox() for _ in _TABS])
+        for place, title in enumerate(_TABS):
+            self._tabs.set_title(place, title)
         self._tabs.observe(self._follow_tabs, "selected_index")
         header = controls.row(self._response, self._formula, self._undo, self._redo, propose)
         self._head = ipywidgets.VBox([header, self._summary])
@@ -94,10 +96,9 @@ class Workbench(Explorer, Editor):
         """Show some sentences until the next edit."""
         self._announcement.value = controls.lines(sentences, "notice")
 
-    @traitlets.validate("tab")
-    def _check_tab(self, proposal: Any) -> str:
-        require_choice("tab", proposal.value, _TABS)
-        return proposal.value
+    def _checked(self, name: str, value: Any, chosen: State) -> Any:
+        require_choice("tab", value, _TABS)
+        return value
 
     def _follow_tabs(self, change: Any) -> None:
         self.tab = list(_TABS)[change.new or 0]

@@ -90,10 +90,14 @@ class BuildTab(Tab):
         self._gain.value = controls.lines([f"{names.index(name) + 1} of {len(names)}: {sentence}"])
         space = self._spaces(self.bench.recipe.steps)
         if self.explorer is None:
-            self.explorer = CandidateExplorer(space, view, self._leave_out)
+            self.explorer = CandidateExplorer(
+                space, view, self._leave_out, self._predictor, self._view_of
+            )
             self._holder.children = (self.explorer,)
-        self.explorer.upcoming = [ranking[each][0] for each in controls.beside(names, name)]
         self.explorer.show(space, view)
+
+    def _view_of(self, name: str) -> View:
+        return self._rankings(self.bench.fit)[name][0]
 
     def _rank(self, fit: Fit) -> dict[str, tuple[View, str]]:
         """Each candidate's opening view, and a sentence on what it would add."""

@@ -7,56 +7,68 @@ from typing import Any
 from funcform.views.view import View
 from funcform.views.workspace import Workspace
 from funcform.widgets import controls
+from funcform.widgets.binding import Binding, Setting, State
 from funcform.widgets.merging import MergingExplorer
 
 
 class CandidateExplorer(MergingExplorer):
-    """Its powers and merges are a preview, until the candidate is added."""
+    """Its powers and merges are a preview, until the candidate is added.
+
+    Its owner moves `slider` among the candidates and calls `show`. `view_of` gives the view that
+    each of them opens on, so that the neighbours can be sent ahead.
+    """
 
     _looks_further = False
 
-    def __init__(self, space: Workspace, view: View, leave_out: Callable[[int], None]) -> None:
+    def __init__(
+        self,
+        space: Workspace,
+        view: View,
+        leave_out: Callable[[int], None],
+        slider: Any,
+        view_of: Callable[[str], View],
+    ) -> None:
         super().__init__(space.table)
         self._leave_out = leave_out
         self.opened = view
-        self.upcoming: list[View] = []
-        """The views that are likely to be asked for next."""
         self._use(space)
-        self._axis_row.children += (self._points_toggle,)
+        self._candidates = Binding(
+            slider,
+            lambda chosen: Setting(slider.value, enabled=not slider.disabled),
+            lambda chosen, name: _opening(view_of(name)),
+        )
+        self._bindings.append(self._candidates)
         self._open(
-            self._axis_row,
-            self._picture_row,
-            self._status,
-            controls.row(self._panel, self._merge_box),
-            **_settings(view),
+            controls.row(*self._axis_controls(), self._points_toggle()),
+            self._body(self._merge_controls()),
+            **_opening(view),
         )
 
     @property
     def chosen(self) -> View:
-        return self._view()
+        return self._view(self._state)
 
     def show(self, space: Workspace, view: View) -> None:
         """Turn to another candidate, model or table."""
+        self._note_move(self._candidates)
         if space is self._space and view == self.opened:
+            # The slider may list other candidates now, which changes the frames' keys.
+            self.refresh()
             return
         if space is not self._space:
             self._use(space)
         self.opened = view
-        self._earlier_merges.clear()
-        self.set(merges={}, **_settings(view))
+        self.set(**_opening(view))
+        self._undoings.clear()
+        self._undo.disabled = True
 
-    def _view(self, **changes: Any) -> View:
-        chosen = self.state | changes
+    def _view(self, chosen: State) -> View:
         return replace(self._unadjusted_view(chosen), adjust=chosen["adjust"])
 
-    def _nearby(self) -> Any:
-        yield from ({"merges": {}, **_settings(view)} for view in self.upcoming)
-        yield from super()._nearby()
-
     def _toggle_row(self, row: int) -> None:
-        self._attempt(self._leave_out, row)
+        self._leave_out(row)
 
 
-def _settings(view: View) -> dict[str, Any]:
+def _opening(view: View) -> dict[str, Any]:
     powers = {"x_power": view.x_power, "y_power": view.y_power}
-    return {"x": view.x, "y": view.y, "by": view.by, "adjust": view.adjust, **powers}
+    return {"x": view.x, "y": view.y, "by": view.by, "adjust": view.adjust, "merges": {}, **powers}

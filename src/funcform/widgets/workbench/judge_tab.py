@@ -1,17 +1,17 @@
 """The Judge tab: the current model's equation, effects, diagnostics, parameter space and rivals."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import ipywidgets
 
 from funcform.model.fit import Fit
+from funcform.plots.svg import Figure
 from funcform.session.fragments import comparison_table
 from funcform.views.diagnostics import diagnose
 from funcform.views.scenes.diagnostics import diagnostic_scenes
 from funcform.widgets import controls
-from funcform.widgets.chart import Chart
 from funcform.widgets.parameters import ParameterExplorer
+from funcform.widgets.picture import Frame, Picture
 from funcform.widgets.workbench.tab import Tab
 
 if TYPE_CHECKING:
@@ -27,8 +27,7 @@ class JudgeTab(Tab):
             ipywidgets.ToggleButtons(options=_VIEWS, style={"button_width": "auto"})
         )
         self._page = controls.text("scroll", height=590)
-        self._panels: list[tuple[Chart, Any]] = []
-        self._grid = ipywidgets.GridBox(layout={"grid_template_columns": "1fr 1fr"})
+        self._picture = Picture()
         self._explorer: ParameterExplorer | None = None
         self._explored: Fit | None = None
         self._holder = ipywidgets.VBox()
@@ -64,17 +63,11 @@ class JudgeTab(Tab):
 
     def _diagnostics(self, fit: Fit) -> Any:
         found = diagnose(fit)
-        if not self._panels:
-            self._panels = [(Chart(260, most_ticks=6), controls.text("legend")) for _ in range(4)]
-            self._grid.children = [
-                controls.styled(ipywidgets.VBox(p), "column") for p in self._panels
-            ]
         scenes = diagnostic_scenes(found)
-        scenes[-1] = replace(scenes[-1], notes=(*scenes[-1].notes, *found.notes))
-        for (chart, caption), scene in zip(self._panels, scenes, strict=True):
-            chart.draw(scene)
-            caption.value = controls.lines(scene.notes, "caption")
-        return self._grid
+        readings = [f"{scene.title}: {scene.notes[0]}" for scene in scenes]
+        figures = tuple(Figure(scene, (640, 260)) for scene in scenes)
+        self._picture.show(Frame(figures, controls.lines([*readings, *found.notes])))
+        return self._picture
 
     def _parameter_space(self, fit: Fit) -> Any:
         if fit is not self._explored:

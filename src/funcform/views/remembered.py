@@ -1,0 +1,45 @@
+"""The scenes and verdicts of a table's latest views, for an explorer that moves among them."""
+
+from collections import deque
+from dataclasses import replace
+from functools import lru_cache, partial
+
+from funcform.views.density import DrawnRows
+from funcform.views.judgement import Judgement, judge_view
+from funcform.views.relationship import PlacedRows, Relationship
+from funcform.views.scenes.relationship import relationship_scene
+from funcform.views.view import View
+from funcform.views.workspace import Workspace
+
+_VIEWS_KEPT = 48
+
+
+class RememberedViews:
+    """Threads may share it. `look_further` is as for `judge_view`."""
+
+    def __init__(self, space: Workspace, look_further: bool) -> None:
+        self._placed = lru_cache(3)(partial(PlacedRows, space))
+        self._judged = lru_cache(_VIEWS_KEPT)(partial(judge_view, space, look_further=look_further))
+        self._judged_lately: deque[View] = deque(maxlen=_VIEWS_KEPT)
+        self.relationship = lru_cache(_VIEWS_KEPT)(self._relationship)
+        self.drawn_rows = lru_cache(1)(self._drawn_rows)
+        self.scene = lru_cache(_VIEWS_KEPT)(
+            lambda view: relationship_scene(self.relationship(view), line=True)
+        )
+
+    def judgement(self, view: View) -> Judgement:
+        found = self._judged(view.model_part)
+        self._judged_lately.append(view.model_part)
+        return found
+
+    def is_judged(self, view: View) -> bool:
+        return view.model_part in tuple(self._judged_lately)
+
+    def _rows(self, view: View) -> PlacedRows:
+        return self._placed(replace(view, method=View.method, span=View.span))
+
+    def _relationship(self, view: View) -> Relationship:
+        return self._rows(view).smoothed(view.method, view.span)
+
+    def _drawn_rows(self, view: View) -> DrawnRows:
+        return self._rows(view).drawn(self.relationship(view))
