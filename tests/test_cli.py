@@ -43,27 +43,65 @@ def test_an_edited_notebook_is_not_overwritten(tmp_path, launches):
     assert (tmp_path / "mine/02-cars.ipynb").exists()
 
 
-def test_each_run_on_a_table_writes_a_new_notebook(tmp_path, launches):
-    (tmp_path / "sales.csv").write_text("x,y\n1,2")
+def opened(launches):
+    return [arguments[1].rsplit("/", 1)[1] for arguments in launches]
+
+
+def run_notebook(path, monkeypatch):
+    scope = {}
+    with monkeypatch.context() as patch:
+        patch.chdir(path.parent)
+        for cell in nbformat.read(path, as_version=4).cells[1:]:
+            exec(cell.source, scope)
+    return scope
+
+
+def test_a_second_run_opens_the_same_notebook_and_work_even_after_a_move(
+    tmp_path, launches, monkeypatch, six
+):
+    (first := tmp_path / "first").mkdir()
+    monkeypatch.chdir(first)
+    six.to_csv("sales.csv", index=False)
     cli.main(["sales.csv"])
-    cli.main(["--port", "8899", "sales.csv"])
-    assert launches[0][1].endswith("/sales.ipynb")
-    assert launches[1][1].endswith("/sales-2.ipynb")
+    run_notebook(first / "funcform-notebooks/sales.ipynb", monkeypatch)["workbench"].add("x")
+    monkeypatch.chdir(moved := first.rename(tmp_path / "moved"))
+    cli.main(["--port", "8899", str(moved / "sales.csv")])
+    assert opened(launches) == ["sales.ipynb", "sales.ipynb"]
     assert launches[1][-2:] == ["--port", "8899"]
+    scope = run_notebook(moved / "funcform-notebooks/sales.ipynb", monkeypatch)
+    assert scope["workbench"].formula == "y ~ x"
 
 
-def test_the_notebook_reads_an_oddly_named_file_with_the_options_given(tmp_path, launches):
+def test_options_are_remembered_and_other_ones_get_another_notebook(tmp_path, launches):
+    for path in (tmp_path / "sales.csv", tmp_path / "bundle/sales.csv"):
+        path.write_text("day,y\n01/02/2024,2")
+    for flags in (["--dayfirst"], [], ["--no-dayfirst"], ["--dayfirst"]):
+        cli.main(["sales.csv", *flags])
+    cli.main(["bundle/sales.csv", "--dayfirst"])
+    assert opened(launches) == [f"sales{n}.ipynb" for n in ("", "", "-2", "", "-3")]
+
+
+def test_a_notebook_from_the_first_release_is_found_beside_a_broken_one(tmp_path, launches):
+    (tmp_path / "sales.csv").write_text("x,y\n1,2")
+    source = f"%time 1\nimport funcform as ff\ndf = ff.read_table({str(tmp_path / 'sales.csv')!r})"
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source)])
+    nbformat.write(notebook, tmp_path / "renamed.ipynb")
+    (tmp_path / "broken.ipynb").write_text("{")
+    cli.main(["sales.csv", "--dir", "."])
+    assert opened(launches) == ["renamed.ipynb"]
+
+
+def test_the_notebook_reads_an_oddly_named_file_with_the_options_given(
+    tmp_path, launches, monkeypatch
+):
     name = "Zoë's $x$ {1} #2).csv"
     (tmp_path / name).write_text("é\tday\n1,200\t01/02/2024\nlost\t\n", encoding="cp1252")
     flags = ["--encoding", "cp1252", "--sep", r"\t", "--decimal", ",", "--dayfirst"]
     cli.main([name, *flags, "--missing", "lost"])
-    notebook = nbformat.read(tmp_path / "funcform-notebooks/Zoë-s-x-1-2.ipynb", as_version=4)
-    nbformat.validate(notebook)
-    _, reading, exploring = notebook.cells
-    scope = {}
-    exec(reading.source, scope)
+    path = tmp_path / "funcform-notebooks/Zoë-s-x-1-2.ipynb"
+    nbformat.validate(nbformat.read(path, as_version=4))
+    scope = run_notebook(path, monkeypatch)
     assert (scope["df"]["é"][0], scope["df"].day[0].month) == (1.2, 2)
-    assert exploring.source == "workbench = ff.explore(df)\nworkbench"
 
 
 @pytest.mark.parametrize(

@@ -5,20 +5,14 @@ import re
 import sys
 import warnings
 from collections.abc import Sequence
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 from funcform.data.bundled import bundled_folder
 from funcform.data.reading import SUFFIXES, read_table
+from funcform.data.uploads import create_file
 from funcform.errors import FuncformError, FuncformWarning
-
-_INTRODUCTION = """\
-# Your table
-
-Run both cells with Shift+Enter. The first reads the file, and the second opens the workbench.
-
-To keep a model past a restart, copy the workbench's code into a new cell."""
+from funcform.session.notebooks import find_notebook, write_notebook
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -29,7 +23,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     table = _take_table(rest)
     try:
         if table is not None:
-            notebook = write_table_notebook(table, folder, options)
+            notebook = notebook_for(table, folder, options)
         elif options:
             raise FuncformError("options for reading need a file, as in: funcform sales.csv")
         else:
@@ -49,7 +43,7 @@ def _parser() -> argparse.ArgumentParser:
         prog="funcform",
         usage="funcform [FILE] [options]",
         description="Open JupyterLab on the walk-throughs or, given a CSV, TSV, Excel or Parquet "
-        "FILE, on a new notebook that explores it. No file is ever overwritten.",
+        "FILE, on the notebook that explores it, old or new. No file is ever overwritten.",
         epilog="Other options, such as --no-browser and --port, go to JupyterLab.",
         allow_abbrev=False,
         argument_default=argparse.SUPPRESS,
@@ -98,42 +92,16 @@ def copy_walk_throughs(folder: Path) -> Path:
     if not sources:
         raise FuncformError("this installation has no notebooks. Install funcform again.")
     for source in sources:
-        _create(folder / source.name, source.read_bytes())
+        create_file(folder / source.name, source.read_bytes())
     return folder / sources[0].name
 
 
-def write_table_notebook(table: str, folder: Path, options: dict[str, Any]) -> Path:
-    """Check that `table` can be read, then write a new notebook that explores it."""
+def notebook_for(table: str, folder: Path, options: dict[str, Any]) -> Path:
+    """Check that `table` can be read, and return the notebook that explores it, old or new."""
+    path = Path(table).expanduser()
+    notebook, options = find_notebook(path, folder, options) or (None, options)
     with warnings.catch_warnings(record=True, action="always", category=FuncformWarning) as caught:
         read_table(table, **options)
     for warning in caught:
         print(f"funcform: {_with_flags(str(warning.message))}", file=sys.stderr)
-    path = Path(table).expanduser().absolute()
-    content = _table_notebook(path, options).encode()
-    stem = re.sub(r"\W+", "-", path.stem).strip("-")[:50] or "table"
-    names = (f"{stem}.ipynb" if number == 1 else f"{stem}-{number}.ipynb" for number in count(1))
-    return next(folder / name for name in names if _create(folder / name, content))
-
-
-def _table_notebook(path: Path, options: dict[str, Any]) -> str:
-    from nbformat import v4, writes  # Slow to import, and a refusal should come at once.
-
-    arguments = [repr(str(path)), *(f"{name}={value!r}" for name, value in options.items())]
-    cells = [
-        v4.new_markdown_cell(_INTRODUCTION),
-        v4.new_code_cell(f"import funcform as ff\n\ndf = ff.read_table({', '.join(arguments)})"),
-        v4.new_code_cell("workbench = ff.explore(df)\nworkbench"),
-    ]
-    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    return writes(v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}))
-
-
-def _create(path: Path, content: bytes) -> bool:
-    """Write a new file, or return False if the name is taken."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with path.open("xb") as file:
-            file.write(content)
-    except FileExistsError:
-        return False
-    return True
+    return notebook or write_notebook(path, folder, options)

@@ -136,7 +136,7 @@ def test_the_report_is_one_page_that_never_overwrites_unasked(tmp_path):
     assert path.read_text() == "mine"
 
 
-def test_an_upload_that_fails_says_why_and_the_next_one_opens(cars):
+def test_an_upload_that_fails_says_why_and_the_next_one_opens(cars, folder):
     bench = ff.explore()
     upload(bench, "empty.csv", b"")
     assert "empty.csv" in bench.message

@@ -1,12 +1,12 @@
-"""Write the Python that rebuilds a view or a model from the user's table, `df`."""
+"""Write Python: values, calls, and a script that starts from the user's table, `df`."""
 
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from funcform.data.aliases import Floats, Table
-from funcform.session.steps import Step, literal
 
 _LINE_LENGTH = 88
 _MOST_WEIGHTS_WRITTEN = 2_000
@@ -17,6 +17,22 @@ class Name(str):
 
     def __repr__(self) -> str:
         return str(self)
+
+
+def literal(value: Any) -> str:
+    """Python that gives `value` back, with double quotes where they need no escape.
+
+    >>> print(literal({"DE": ["D", "E"], 'say "hi"': 1.5}))
+    {"DE": ["D", "E"], 'say "hi"': 1.5}
+    """
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{literal(k)}: {literal(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(literal, value))}]"
+    if isinstance(value, float) and not np.isfinite(value):
+        return f'float("{value}")'
+    text = repr(value.item() if isinstance(value, np.generic) else value)
+    return f'"{text[1:-1]}"' if text[0] == "'" and '"' not in text else text
 
 
 def call(function: str, *arguments: Any, **options: Any) -> str:
@@ -38,22 +54,16 @@ def is_plain_frame(data: Table) -> bool:
 
 
 def write_script(
-    steps: Sequence[Step],
-    lines: Sequence[str],
-    plain: bool = True,
-    setup: Sequence[str] = (),
-    source: str = "",
+    steps: Sequence[str], lines: Sequence[str], plain: bool = True, source: str = ""
 ) -> str:
-    """The imports, a copy of `df` called `data`, the steps, and then `lines`.
+    """The imports, a copy of `df` called `data`, the `steps` that change it, and then `lines`.
 
-    `source` is the call that loads `df`, shown as a comment.
+    `source` is a statement that loads `df`.
     """
-    prepared = [*setup, *(step.code() for step in steps)]
-    imports = ["import pandas as pd"] * any("pd." in line for line in prepared)
-    opening = [f"# df = {source}"] * bool(source)
-    opening.append("data = df.copy()" if plain else "data = ff.as_frame(df)")
-    blocks = ([*imports, "import funcform as ff"], [*opening, *prepared], lines)
-    return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
+    imports = ["import pandas as pd"] if any("pd." in line for line in steps) else []
+    opening = [source, "data = df.copy()" if plain else "data = ff.as_frame(df)"]
+    blocks = ([*imports, "import funcform as ff"], [*opening, *steps], lines)
+    return "\n\n".join("\n".join(block).strip() for block in blocks if block) + "\n"
 
 
 def weights_code(

@@ -1,7 +1,7 @@
 """One self-contained HTML page: the data, the steps, the checks, the model and its plots."""
 
 from base64 import b64encode
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
 from html import escape
 from os import PathLike
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from funcform.analysis.columns.profile import profile_columns
+from funcform.data.aliases import Progress
 from funcform.display import html_lines
 from funcform.errors import FuncformError
 from funcform.model.fit import Fit
@@ -17,6 +18,10 @@ from funcform.plots.effect import plot_effect
 from funcform.plots.parameters import plot_parameter_space
 from funcform.plots.render import to_png
 from funcform.session.fragments import profile_table, verdict_lines
+from funcform.session.history import Session
+from funcform.session.project import Project
+from funcform.session.script import session_script
+from funcform.session.story import story_list
 from funcform.text import counted
 from funcform.views.judgement import judge_model
 
@@ -34,14 +39,20 @@ pre { background: #f5f5f5; padding: 1em; overflow-x: auto; }
 
 
 def write_report(
-    path: str | PathLike[str], fit: Fit, steps: Sequence[str], code: str, overwrite: bool
+    path: str | PathLike[str],
+    project: Project,
+    session: Session,
+    overwrite: bool,
+    progress: Progress,
 ) -> Path:
     """Write the page. An existing file is replaced only with `overwrite`."""
     path = Path(path).expanduser()
     exists = FuncformError(f"{path} exists. Choose another name, or pass overwrite=True.")
     if path.exists() and not overwrite:
         raise exists
-    page = _page(fit, steps, code)
+    page = _page(
+        project.fit(session.state), story_list(project, session), session_script(project, session)
+    )
     try:
         with path.open("w" if overwrite else "x", encoding="utf-8") as file:
             file.write(page)
@@ -54,11 +65,11 @@ def write_report(
     return path
 
 
-def _page(fit: Fit, steps: Sequence[str], code: str) -> str:
+def _page(fit: Fit, steps: str, code: str) -> str:
     size = f"{counted(len(fit.table), 'row')} and {counted(fit.table.shape[1], 'column')}."
     sections = {
         "Data": html_lines([size, *fit.notes]) + profile_table(profile_columns(fit.table)),
-        "Steps": f"<ol>{''.join(f'<li>{escape(step)}</li>' for step in steps)}</ol>",
+        "Steps": steps,
         "Checks": "".join(
             f"<h3>{escape(column)}</h3>{verdict_lines(found.verdicts)}{html_lines(found.notices)}"
             for column, found in judge_model(fit).items()

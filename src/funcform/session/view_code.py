@@ -1,4 +1,4 @@
-"""Write the Python that rebuilds an explorer's view."""
+"""Write the Python that rebuilds an explorer's view from the user's table, `df`."""
 
 from typing import Any
 
@@ -7,7 +7,8 @@ import numpy as np
 from funcform.formula.parsing import term_text
 from funcform.formula.powers import IDENTITY, Power
 from funcform.session.code import Name, call, weights_code, write_script
-from funcform.session.steps import Collapse, Filter, LeaveOut, Step
+from funcform.session.steps import Collapse, Filter
+from funcform.session.steps.leave_out import drop_rows_code
 from funcform.views.parameter_space import N_DRAWS, ParameterSpace, ParameterView
 from funcform.views.view import View
 from funcform.views.workspace import Workspace
@@ -43,25 +44,26 @@ def view_plot_call(view: View, weights: str | None = None) -> str:
 
 def view_script(space: Workspace, view: View, plain: bool) -> str:
     """The script for an explorer's view: its steps, the model that it stands for, and its plot."""
-    steps: list[Step] = [LeaveOut.of(space.table, view.left_out)] if view.left_out else []
-    steps += [Collapse(view.grouping, view.merges)] if view.merges else []
+    steps = [drop_rows_code(space.table, view.left_out)] if view.left_out else []
+    steps += [Collapse(view.grouping, view.merges).code()] if view.merges else []
     for name, power in ((view.x, view.x_power), (view.y, view.y_power)):
         if power != IDENTITY:
             values = space.numbers(name)
             if (~power.allows(values) & ~np.isnan(values)).any():
-                steps.append(Filter(name, ">=" if power.exponent > 0 else ">", 0))
+                positive = Filter(name, ">=" if power.exponent > 0 else ">", "0")
+                steps.append(positive.select(space.table).code)
     weights, setup = weights_code(space.table, space.weights, space.weights_column)
     formula = space.formula(view)
     if view.merges and len(space.factor(view.grouping, view.merges).categories) == 1:
         formula = formula.without(view.grouping)
     model = call("fit = ff.lm", str(formula), Name("data"), weights=weights)
-    return write_script(steps, [model, view_plot_call(view, weights), "plot"], plain, setup)
+    return write_script([*setup, *steps], [model, view_plot_call(view, weights), "plot"], plain)
 
 
 def parameter_script(space: ParameterSpace, view: ParameterView) -> str:
     """The script for a view of the parameter space."""
     fit, found = space.fit, space.refitted(view)
-    steps = [LeaveOut.of(fit.table, view.left_out)] if view.left_out else []
+    steps = [drop_rows_code(fit.table, view.left_out)] if view.left_out else []
     weights, setup = weights_code(fit.table, fit.table_weights, fit.weights_column)
     lines = [call("fit = ff.lm", str(found.fit.parsed), Name("data"), weights=weights)]
     if view.overlay == "bootstrap":
@@ -79,4 +81,4 @@ def parameter_script(space: ParameterSpace, view: ParameterView) -> str:
         cloud=Name("cloud") if len(lines) > 1 else None,
     )
     # A fit does not remember what sort of table it came from, so the script takes any.
-    return write_script(steps, [*lines, plot, "plot"], False, setup)
+    return write_script([*setup, *steps], [*lines, plot, "plot"], False)

@@ -120,6 +120,8 @@ def slice_fit(
             pd.Index(fit.design.level_names(factor)).get_indexer(shown.names)
         ]
         grid_values = levels.repeat(3)
+        if column in fit.ranges:  # It enters as a number too, as in k + factor(k):x.
+            values = np.asarray(values)
         notes += shown.notes
     else:
         logged = all(_is_logged(v) for v in fit.parsed.variables if column in v.columns)

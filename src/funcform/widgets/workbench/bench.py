@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from os import PathLike
 from typing import Any
 
 import ipywidgets
@@ -10,7 +11,9 @@ import plotnine as p9
 from funcform.data.aliases import Table
 from funcform.data.columns import column_kind, is_boolean
 from funcform.errors import FuncformError, require_choice
+from funcform.model.fit import Fit
 from funcform.plots.effect import plot_effect
+from funcform.session.editor import Editor
 from funcform.text import counted, number
 from funcform.widgets import controls
 from funcform.widgets.binding import State
@@ -19,7 +22,6 @@ from funcform.widgets.lifetime import close_parts, forget
 from funcform.widgets.workbench.build_tab import BuildTab
 from funcform.widgets.workbench.code_tab import CodeTab
 from funcform.widgets.workbench.data_tab import DataTab
-from funcform.widgets.workbench.editor import Editor
 from funcform.widgets.workbench.judge_tab import JudgeTab
 from funcform.widgets.workbench.start import start_page
 from funcform.widgets.workbench.tab import Tab
@@ -33,7 +35,11 @@ _TABS: dict[str, type[Tab]] = {
 
 
 def explore(
-    data: Table = None, response: str | None = None, *, weights: str | None = None
+    data: Table | Fit = None,
+    response: str | None = None,
+    session: str | PathLike[str] | None = None,
+    *,
+    weights: str | None = None,
 ) -> "Workbench":
     """Open a workbench on a table or, with none, offer the bundled data and an upload button.
 
@@ -43,7 +49,7 @@ def explore(
     >>> bench.formula
     'dist ~ I(speed^2)'
     """
-    return Workbench(data, response, weights)
+    return Workbench(data, response, session, weights)
 
 
 class Workbench(Explorer, Editor):
@@ -52,10 +58,16 @@ class Workbench(Explorer, Editor):
     tab = state("Data")
     _hint = ""
 
-    def __init__(self, data: Table, response: str | None, weights: str | None) -> None:
+    def __init__(
+        self,
+        data: Table,
+        response: str | None,
+        session: str | PathLike[str] | None,
+        weights: str | None,
+    ) -> None:
         super().__init__()
         self._made: dict[str, Tab] = {}
-        self._start = start_page(self) if data is None else ipywidgets.VBox()
+        self._start_page = start_page(self) if data is None else ipywidgets.VBox()
         self._response = ipywidgets.Dropdown(description="Response")
         self._formula = controls.styled(ipywidgets.Text(continuous_update=False), "grow", "kept")
         for name, control in (("response", self._response), ("formula", self._formula)):
@@ -72,10 +84,11 @@ class Workbench(Explorer, Editor):
         header = controls.row(self._response, self._formula, self._undo, self._redo, propose)
         self._head = ipywidgets.VBox([header, self._summary])
         with self._closing_on_error():
-            if data is not None:
-                self.load(data, response, weights)
+            self.begin(data, response, weights, session)
         tab = "Data" if response is None else "Build"
-        self._open(self._start, self._head, self._status, self._announcement, self._tabs, tab=tab)
+        self._open(
+            self._start_page, self._head, self._status, self._announcement, self._tabs, tab=tab
+        )
 
     def plot(self) -> p9.ggplot:
         """The model along its first predictor or, until it has one, the candidate on show."""
@@ -118,12 +131,12 @@ class Workbench(Explorer, Editor):
             _, stale = self._made.popitem()
             close_parts(stale, sparing=self)
             stale.close()
-        self.announce([])
+        self.announce(self.news)
         self.refresh()
 
     def _draw(self) -> None:
         has_table = self._project is not None
-        controls.set_class(self._start, "hidden", has_table)
+        controls.set_class(self._start_page, "hidden", has_table)
         for part in (self._head, self._tabs):
             controls.set_class(part, "hidden", not has_table)
         if not has_table:
@@ -136,7 +149,7 @@ class Workbench(Explorer, Editor):
         ]
         controls.offer(self._response, numeric, self.response)
         self._formula.value = self.formula
-        self._undo.disabled, self._redo.disabled = len(self._past) == 1, not self._undone
+        self._undo.disabled, self._redo.disabled = not self.session.edits, not self.session.undone
         self._summary.value = controls.lines([self._headline()], "muted")
         self._tabs.selected_index = list(_TABS).index(self.tab)
         self._tab(self.tab).show()

@@ -12,7 +12,7 @@ from funcform.errors import FuncformError
 from funcform.formula.parsing import term_text
 from funcform.formula.powers import as_power
 from funcform.model.fit import Fit
-from funcform.session.steps import Collapse, LeaveOut
+from funcform.session.steps import Collapse
 from funcform.text import number
 from funcform.views.candidates import candidate_variable, candidate_view, with_powers
 from funcform.views.view import View
@@ -30,9 +30,7 @@ _MOST_SUSPECTS = 5
 class BuildTab(Tab):
     def __init__(self, bench: "Workbench") -> None:
         super().__init__(bench)
-        self._spaces = lru_cache(1)(
-            lambda steps: Workspace(bench.project.table(steps), bench.project.weights_column)
-        )
+        self._spaces = lru_cache(1)(lambda _prepared, weights: Workspace(bench.data, weights))
         self._rankings = lru_cache(1)(self._rank)
         self._ranked_fit: Fit | None = None
         self.explorer: CandidateExplorer | None = None
@@ -88,7 +86,7 @@ class BuildTab(Tab):
             return
         view, sentence = ranking[name]
         self._gain.value = controls.lines([f"{names.index(name) + 1} of {len(names)}: {sentence}"])
-        space = self._spaces(self.bench.recipe.steps)
+        space = self._spaces(self.bench.project.prepared(self.bench.current), fit.weights_column)
         if self.explorer is None:
             self.explorer = CandidateExplorer(
                 space, view, self._leave_out, self._predictor, self._view_of
@@ -126,7 +124,7 @@ class BuildTab(Tab):
     def _keep_powers(self) -> None:
         explorer = self.showing()
         formula = with_powers(self.bench.fit.parsed, explorer.opened, explorer.chosen)
-        self.bench.commit(f"Set the powers: {formula}", formula=formula)
+        self.bench.set_formula(f"Set the powers: {formula}", formula)
 
     def _add(self) -> None:
         explorer = self.showing()
@@ -134,7 +132,7 @@ class BuildTab(Tab):
         formula = with_powers(self.bench.fit.parsed, explorer.opened, view)
         formula = formula.with_terms([*formula.terms, (candidate_variable(view),)])
         merges = [Collapse(view.grouping, view.merges)] if view.merges else []
-        self.bench.commit(f"Add {view.grouping}: {formula}", merges, formula=formula)
+        self.bench.set_formula(f"Add {view.grouping}: {formula}", formula, merges)
 
     def _drop(self) -> None:
         if self._first.value is None:
@@ -147,4 +145,4 @@ class BuildTab(Tab):
         self.bench.add(f"{self._first.value}:{self._second.value}")
 
     def _leave_out(self, row: int) -> None:
-        self.bench.commit(steps=[LeaveOut.of(self.bench.data, (row,))])
+        self.bench.leave_out(row)

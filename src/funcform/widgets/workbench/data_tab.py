@@ -9,6 +9,7 @@ from funcform.analysis.columns.profile import profile_columns
 from funcform.data.columns import MAX_LEVELS, as_factor, column_kind, level_name
 from funcform.errors import FuncformError
 from funcform.session.fragments import profile_table
+from funcform.session.story import story_list
 from funcform.widgets import controls
 from funcform.widgets.workbench.tab import Tab, matching
 
@@ -30,7 +31,7 @@ class DataTab(Tab):
     def __init__(self, bench: "Workbench") -> None:
         super().__init__(bench)
         self._profiles = lru_cache(2)(
-            lambda steps: profile_columns(bench.project.table(steps), progress=bench.show_progress)
+            lambda prepared: profile_columns(prepared.table, progress=bench.show_progress)
         )
         self._search = self._redraw_on(
             ipywidgets.Text(description="Search", placeholder="column name")
@@ -77,9 +78,12 @@ class DataTab(Tab):
         )
 
     def show(self) -> None:
-        data, recipe = self.bench.data, self.bench.recipe
+        data = self.bench.data
         names = matching(list(data.columns), self._search.value)
-        profiles = {profile.name: profile for profile in self._profiles(recipe.steps)}
+        profiles = {
+            profile.name: profile
+            for profile in self._profiles(self.bench.project.prepared(self.bench.current))
+        }
         self._table.value = profile_table(profiles[name] for name in names)
         names = names or list(data.columns)
         name = self._column.value if self._column.value in names else names[0]
@@ -90,8 +94,9 @@ class DataTab(Tab):
         controls.set_class(self._level_box, "hidden", not has_levels)
         levels = as_factor(data[name]).categories.tolist() if has_levels else []
         controls.offer(self._levels, [level_name(level) for level in levels], ())
-        told = (f"{number}. {line}" for number, line in enumerate(recipe.story, 1))
-        self._story.value = controls.lines(told) or controls.lines(["No steps yet."], "muted")
+        self._story.value = story_list(self.bench.project, self.bench.session) or controls.lines(
+            ["No steps yet."], "muted"
+        )
 
     def _picked(self) -> tuple[str, ...]:
         if not self._levels.value:

@@ -54,7 +54,7 @@ class JudgeTab(Tab):
             self._page.value = fit.effects()._repr_html_()
         else:
             hint = ["Pin a model, then change it: both will be listed."] * (
-                not self.bench.recipe.pinned
+                not self.bench.current.pins
             )
             self._page.value = comparison_table(self.bench.comparison()) + controls.lines(
                 hint, "muted"

@@ -1,0 +1,209 @@
+"""Open a table, resume its session, and save that after every change."""
+
+import warnings
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from funcform.data.aliases import Table
+from funcform.data.tables import as_frame, get_column
+from funcform.errors import FuncformError, FuncformWarning
+from funcform.formula.expression import Column
+from funcform.formula.parsing import Formula
+from funcform.model.fit import Fit
+from funcform.session import recent
+from funcform.session.code import weights_code
+from funcform.session.history import Session
+from funcform.session.models import Model
+from funcform.session.project import Project
+from funcform.session.sources import Source
+from funcform.session.storage import SessionFile
+from funcform.text import counted
+from funcform.views.candidates import likely_response
+
+
+class Keeper:
+    """Holds one table and its session. What cannot be opened raises, and changes nothing."""
+
+    _project: Project | None = None
+    _session: Session | None = None
+    _file: SessionFile | None = None
+    _default_weights: str | None = None
+    earlier: tuple[recent.Earlier, ...] = ()
+    """The earlier work that `resume` can bring back, latest first."""
+    news: tuple[str, ...] = ()
+    """What the user should know about the table or session that was opened last."""
+    saving_problem = ""
+
+    @property
+    def project(self) -> Project:
+        if self._project is None:
+            raise FuncformError("there is no table yet. Choose or upload one.")
+        return self._project
+
+    @property
+    def session(self) -> Session:
+        if self._session is None:
+            raise FuncformError("there is no table yet. Choose or upload one.")
+        return self._session
+
+    @property
+    def session_path(self) -> Path | None:
+        """The file in which the work is saved."""
+        return self._file.path if self._file else None
+
+    def begin(
+        self,
+        data: Table | Fit = None,
+        response: str | None = None,
+        weights: str | None = None,
+        path: str | PathLike[str] | None = None,
+    ) -> None:
+        """Do what a call to `explore` asks."""
+        if not isinstance(weights, str | int | None):
+            raise FuncformError("here weights must be a column's name, so that filters carry them.")
+        if not isinstance(path, str | PathLike | None):
+            raise FuncformError(f"session must be a file's path, not {type(path).__name__}.")
+        self._default_weights = None if weights is None else str(weights)
+        project, asked = self._read_request(data, response)
+        file = None if path is None else SessionFile(path)
+        if file is not None and self._resume_from(file, project, asked):
+            return
+        self._file = file
+        if project is not None:
+            self._start(project, asked, None)
+        elif file is None:
+            self.earlier = tuple(recent.earlier_work(None))
+
+    def open_source(self, source: Source, response: str | None = None) -> None:
+        """Turn to another table. The work on this one stays in its own file."""
+        left = self._file if self._session and self._file and self._file.content else None
+        self._start(Project(source.load()), self._model_of(response), source)
+        if left and not left.private:
+            self.news += (f"The work on the earlier table stays in {left.path.name}.",)
+        self._changed(is_new_table=True)
+
+    def resume(self, which: int = 0) -> None:
+        """Bring back one of `earlier`: by default, the latest work on this table."""
+        if not 0 <= which < len(self.earlier):
+            raise FuncformError("there is no such earlier work to resume.")
+        file = SessionFile(self.earlier[which].path, private=True)
+        if not self._resume_from(file, self._project, None):
+            raise FuncformError("that work is no longer kept. Choose another.")
+        self._changed(is_new_table=True)
+
+    def _read_request(self, data: Any, response: str | None) -> tuple[Project | None, Model | None]:
+        if not isinstance(data, Fit):
+            return None if data is None else Project(data), self._model_of(response)
+        if response is not None or self._default_weights is not None:
+            raise FuncformError("a fit has its own response and weights. Write explore(fit).")
+        table = as_frame(data.table)
+        name, setup = weights_code(table, data.table_weights, data.weights_column)
+        if setup:
+            table[name] = data.table_weights
+        project = Project(table, tuple(setup))
+        project.is_plain = False  # A fit does not remember what sort of table it came from.
+        return project, Model.of(data, name)
+
+    def _model_of(self, response: str | None) -> Model | None:
+        if response is None:
+            return None
+        return Model(str(Formula(Column(str(response)))), self._default_weights)
+
+    def _weighted(self, model: Model | None) -> Model | None:
+        """What a call that names weights, but no response, asks for."""
+        weights = self._default_weights
+        return replace(model, weights=weights) if model and weights else None
+
+    def _start(self, project: Project, asked: Model | None, source: Source | None) -> None:
+        others = project.given
+        if self._default_weights is not None:
+            others = others.drop(columns=get_column(others, self._default_weights).name)
+        start = asked or self._model_of(likely_response(others))
+        session = Session(project.signature, source, start)
+        if start is not None:
+            project.fit(session.state)
+        # A named file that is still unused belongs to the first table, and must be writable.
+        if self._file is not None and self._session is None:
+            try:
+                self._file.write(session)
+            except OSError as error:
+                raise FuncformError(
+                    f"cannot write the session to {str(self._file.path)!r}: {error.strerror}. "
+                    "Choose another place."
+                ) from None
+            self.earlier = ()
+        else:
+            self._file = recent.new_file()
+            self.earlier = tuple(recent.earlier_work(project.signature))
+        self._project, self._session, self.news = project, session, ()
+
+    def _resume_from(self, file: SessionFile, project: Project | None, asked: Model | None) -> bool:
+        """False if there is no such file."""
+        try:
+            if (saved := file.read()) is None:
+                return False
+            if project is None:
+                if saved.source is None:
+                    raise FuncformError("it holds no rows, so give explore the table too.")
+                project = Project(saved.source.load())
+            saved.table.require_columns(project.signature, saved.used_columns)
+        except FuncformError as error:
+            raise FuncformError(
+                f"cannot resume from {file.path.name!r}: {error} The file is left as it is. "
+                "To start afresh, give another path as session=."
+            ) from None
+        session = replace(saved, table=project.signature)
+        if self._session is not None:
+            session = replace(session, source=self._session.source)
+        elif not file.private and (asked := asked or self._weighted(saved.asked or saved.start)):
+            session = session.asked_for(asked)
+            if session.edits != saved.edits:
+                project.fit(session.state)
+        self._project, self._session, self._file, self.earlier = project, session, file, ()
+        self.news = _resumption_news(project, saved, session)
+        return True
+
+    def _keep(self, session: Session) -> None:
+        """Make a session the current one, and save it. A failure to save does not undo it."""
+        assert self._file is not None
+        self._session, self.news, before = session, (), self._file.path
+        problem = ""
+        try:
+            self._file.write(session)
+        except (OSError, UnicodeError) as error:
+            problem = (
+                f"Not saved: cannot write {before} ({getattr(error, 'strerror', error)}). "
+                "Copy the code to keep your work."
+            )
+        if self._file.private:
+            recent.prune(self._file)
+        elif self._file.path != before:
+            self.news = (
+                f"Something else has changed {before.name}, so this workbench now saves in "
+                f"{self._file.path.name}.",
+            )
+        to_warn = [problem] if problem and not self.saving_problem else self.news
+        self.saving_problem = problem
+        self._changed()
+        for sentence in to_warn:
+            warnings.warn(sentence, FuncformWarning, stacklevel=4)
+
+    def _changed(self, is_new_table: bool = False) -> None:
+        """Called after every change."""
+
+
+def _resumption_news(project: Project, saved: Session, session: Session) -> tuple[str, ...]:
+    if not saved.edits:
+        return ()
+    news = [f"Resumed {counted(len(saved.edits), 'step')}."]
+    if saved.table.n_rows != project.signature.n_rows:
+        news.append(
+            f"The table had {counted(saved.table.n_rows, 'row')} and now has "
+            f"{project.signature.n_rows:,}, so the steps were replayed."
+        )
+    if session.edits != saved.edits:
+        news.append("The call asks for another model. Undo brings back the one that was saved.")
+    return (" ".join(news),)

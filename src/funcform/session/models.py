@@ -1,0 +1,56 @@
+"""A model as it is stored, with the one way to fit it and the one way to write its code."""
+
+import pandas as pd
+
+from funcform.data.columns import as_weights
+from funcform.formula.parsing import Formula, parse_formula
+from funcform.model.fit import Fit, fit_formula
+from funcform.session.code import Name, call
+from funcform.session.record import Record
+from funcform.session.steps import Recoding
+
+
+class Model(Record, frozen=True):
+    """What is fitted, apart from the table. A new setting is a field with a default."""
+
+    formula: str
+    weights: str | None = None
+
+    def __post_init__(self) -> None:
+        parse_formula(self.formula)
+
+    @staticmethod
+    def of(fit: Fit, weights: str | None) -> "Model":
+        """A fit's model, whose weights are in the column `weights`."""
+        return Model(str(fit.parsed), weights)
+
+    @property
+    def parsed(self) -> Formula:
+        return parse_formula(self.formula)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Every column that the fit reads."""
+        return (*self.parsed.columns, *filter(None, [self.weights]))
+
+    def fit(self, table: pd.DataFrame) -> Fit:
+        weights = as_weights(self.weights, table)
+        return fit_formula(self.parsed, table, weights, weights_column=self.weights)
+
+    def code(self, variable: str, table: str) -> str:
+        """The statement that fits it to the script's `table`."""
+        return call(f"{variable} = ff.lm", self.formula, Name(table), weights=self.weights)
+
+
+class Pin(Record, frozen=True):
+    """A model with its own merges and kinds. Its rows follow the session's filters."""
+
+    model: Model
+    recodings: tuple[Recoding, ...] = ()
+
+    @staticmethod
+    def of(model: Model, recodings: tuple[Recoding, ...]) -> "Pin":
+        """The model with the recodings of its own columns, sorted so that like pins are equal."""
+        columns = set(model.columns)
+        own = (step for step in recodings if step.column in columns)
+        return Pin(model, tuple(sorted(own, key=lambda step: step.column)))

@@ -1,0 +1,25 @@
+"""What was done, in order, as a numbered list."""
+
+from collections.abc import Iterable
+from html import escape
+
+from funcform.session.history import Session
+from funcform.session.project import Project
+from funcform.session.steps import RowStep
+
+
+def story_list(project: Project, session: Session) -> str:
+    """A filter says how many of today's rows it lost, and a suggestion lists its reasons."""
+    filters = iter(project.filtered(session.state.filters).outcomes)
+    items = []
+    for edit in session.edits:
+        for step in edit.steps:
+            items.append(escape(next(filters).sentence if isinstance(step, RowStep) else str(step)))
+        if edit.sentence:
+            items.append(escape(edit.sentence) + _listed("ul", map(escape, edit.reasons)))
+    return _listed("ol", items)
+
+
+def _listed(tag: str, items: Iterable[str]) -> str:
+    markup = "".join(f"<li>{item}</li>" for item in items)
+    return markup and f"<{tag}>{markup}</{tag}>"

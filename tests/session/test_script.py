@@ -1,0 +1,47 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose
+
+import funcform as ff
+from tests.session.helpers import assert_code_agrees, edit, run
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "hwy ~ cyl + factor(cyl):displ",
+        "hwy ~ factor(cyl) + log(cyl):displ",
+        "hwy ~ 0 + drv",
+        "hwy ~ 1",
+    ],
+)
+@pytest.mark.filterwarnings("ignore::funcform.errors.FuncformWarning")
+def test_the_code_runs_for_any_formula_and_ends_by_opening_the_fit(mpg, formula):
+    editor = edit(mpg, "hwy")
+    editor.formula = formula
+    assert editor.code().endswith("\nff.explore(fit)\n")
+    assert_code_agrees(editor, mpg)
+
+
+@pytest.mark.parametrize("weights", ["x", [1, 2, 3, 4, 5, 6]])
+def test_a_fit_opens_with_its_formula_and_weights(six, weights):
+    editor = edit(ff.lm("y ~ x", six, weights))
+    editor.filter("x", ">", 1)
+    expected = np.polyfit(six.x[1:], six.y[1:], 1, w=six.x[1:] ** 0.5)[::-1]
+    assert_allclose(editor.fit.coef, expected)
+    assert_allclose(run(editor, six)["fit"].coef, expected)
+    with pytest.raises(ff.FuncformError, match="its own response"):
+        edit(editor.fit, "x")
+
+
+def test_the_code_takes_a_polars_table_and_changes_no_table(six):
+    table = pl.from_pandas(six)
+    editor = edit(table, "y")
+    editor.set_kind("x", "factor")
+    assert run(editor, table)["data"].x.dtype == "category"
+    before, editor = six.copy(), edit(six, "y")
+    editor.set_kind("x", "factor")
+    run(editor, six)
+    pd.testing.assert_frame_equal(six, before)
