@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tracemalloc
+from copy import copy
 from dataclasses import replace
 from functools import partial
 
@@ -33,7 +34,9 @@ def peer_fit(formula, data):
 
 def fresh(fit):
     """The fit with nothing cached, as it is when a user first asks."""
-    return replace(fit, solution=replace(fit.solution), _covariances={})
+    again = copy(fit)
+    again._solution, again._covariances = replace(fit._solution), {}
+    return again
 
 
 def beside(what, n_rows, ours, peer="", theirs=None, target=2):

@@ -17,6 +17,21 @@ def number(value: float, digits: int = 4) -> str:
     return f"{value + 0.0:.{digits}g}"
 
 
+def with_minus(text: str) -> str:
+    """A number with a true minus sign, as sentences and labels have it."""
+    return "−" + text[1:] if text.startswith("-") else text
+
+
+def spoken(value: float, digits: int = 4, decimals: int | None = None) -> str:
+    """A value for a sentence or a label, to some digits or `decimals`. A year gets no comma.
+
+    >>> spoken(2005), spoken(-12345.6), spoken(-0.0004, decimals=3)
+    ('2005', '−12,346', '0.000')
+    """
+    text = number(value, digits) if decimals is None else f"{value:z,.{decimals}f}"
+    return with_minus(text.replace(",", "") if abs(value) < 1e4 else text)
+
+
 def percent(share: float, digits: int = 3) -> str:
     """A share as a percentage.
 

@@ -82,3 +82,37 @@ def test_heeding_the_notice_restores_coverage(case):
 @pytest.mark.parametrize("case", [(50, "uniform", "equal"), (200, "normal", "equal", "skewed")])
 def test_the_notice_is_rare_when_the_variance_is_equal(case):
     assert rates(*case, n_samples=1200).notice < 0.08
+
+
+@pytest.mark.filterwarnings("ignore:With only")
+@pytest.mark.parametrize(
+    ("formula", "tested"),
+    [
+        ("y ~ g", []),
+        ("y ~ 0 + g", []),
+        ("y ~ g + x", ["x"]),
+        ("y ~ g * x + z", ["z"]),
+        ("y ~ treated + x", ["(Intercept)", "x"]),
+    ],
+)
+def test_what_rests_on_one_cluster_gets_no_test_and_the_reason(table, formula, tested):
+    fit = ff.lm(formula, table.assign(treated=table.g == "c"))
+    with pytest.warns(ff.FuncformWarning, match="rests on a single cluster of g"):
+        tidy = fit.tidy(cluster="g")
+    assert tidy.term[tidy.p_value.notna()].tolist() == tested
+    assert tidy.term[tidy.conf_low.notna()].tolist() == tested
+    assert np.isnan(fit.summary(cluster="g").statistics.p_value)
+    with pytest.warns(ff.FuncformWarning, match="single cluster"):
+        assert (
+            fit.predict(table[table.g == "c"].assign(treated=True), "confidence", cluster="g")
+            .lower.isna()
+            .all()
+        )
+    with pytest.raises(ff.FuncformError, match="single cluster"):
+        ff.plot_ellipse(fit, cluster="g")
+
+
+def test_a_level_of_one_row_gets_no_robust_test(table):
+    fit = ff.lm("y ~ x + lone", table.assign(lone=table.index == 0))
+    with pytest.warns(ff.FuncformWarning, match="leverage 1"):
+        assert fit.tidy(vcov="HC1").p_value.isna().tolist() == [False, False, True]

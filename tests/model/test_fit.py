@@ -1,4 +1,5 @@
 import re
+from contextlib import suppress
 from decimal import Decimal
 
 import numpy as np
@@ -189,6 +190,8 @@ def test_the_fit_and_the_users_table_leave_each_other_alone(six):
         ("y ~ x", {"x": X + 1j}, "complex"),
         ("y ~ x", {"x": "a"}, "only level"),
         ("y ~ x", {"y": list("ababab")}, "y must be numeric"),
+        ("y ~ x + x²", {}, "Write I(x^2)"),
+        ("y ~ x", {"x": pd.Series([10**400, 1, 2, 3, 4, 5], dtype=object)}, "x is infinite"),
         ("y ~ X", {}, "Did you mean 'x'?"),
         ("y ~ poly(x, 6)", {}, "more than 6 distinct values"),
     ],
@@ -234,3 +237,95 @@ def test_a_design_with_too_many_cells_is_refused(six, monkeypatch):
 def test_anova_refuses_fits_that_f_cannot_compare(table, other, message):
     with pytest.raises(ff.FuncformError, match=message):
         ff.anova(ff.lm("y ~ x", table), ff.lm(other, table))
+
+
+@pytest.mark.parametrize("n_others", [0, 300])
+def test_a_later_change_to_the_array_under_a_frame_does_not_reach_the_fit(n_others):
+    array = np.random.default_rng(0).normal(size=(4000, 2 + n_others))
+    fit = ff.lm("x0 ~ x1", pd.DataFrame(array, copy=False).add_prefix("x"))
+    untouched = ff.lm("x0 ~ x1", pd.DataFrame(array.copy()).add_prefix("x"))
+    array[:2000] *= 9
+    assert fit.tidy(vcov="HC3").equals(untouched.tidy(vcov="HC3"))
+    assert fit.predict().equals(untouched.predict())
+
+
+@pytest.mark.parametrize("levels", ["bcaBbcaB", "cBabcBab"])
+def test_polars_levels_are_in_polars_order_whatever_the_order_of_the_rows(levels):
+    data = pl.DataFrame({"y": range(8), "g": pl.Series(list(levels), dtype=pl.Categorical)})
+    expected = data["g"].unique().sort().to_list()
+    assert ff.lm("y ~ 0 + g", data).coef.index.tolist() == [f"g[{level}]" for level in expected]
+    assert ff.fct_rev(data["g"]).cat.categories.tolist() == expected[::-1]
+    ordered = data.with_columns(pl.col("g").cast(pl.String).cast(pl.Enum(list("cbaB"))))
+    assert ff.lm("y ~ g", ordered).coef.index[1] == "g[b]"
+
+
+@pytest.mark.parametrize("bad", [0.0, -1.0, np.inf])
+def test_a_row_of_weight_zero_is_ignored(cars, bad):
+    data = cars.astype(float).assign(w=1.0, g=list("ab") * 25)
+    more = pd.concat([data, pd.DataFrame([{"speed": bad, "dist": bad, "w": 0, "g": "c"}], [99])])
+    formula = "log(dist) ~ log(speed) + g"
+    assert ff.lm(formula, more, "w").tidy().equals(ff.lm(formula, data, "w").tidy())
+    assert ff.find_powers("dist ~ speed", more, "w").formula == "sqrt(dist) ~ speed"
+    assert ff.suggest(more, "dist", weights="w").formula == "sqrt(dist) ~ speed"
+
+
+def odd_tables(cars):
+    lists = [[n] for n in range(50)]
+    yield cars.assign(odd=lists)
+    yield cars.assign(odd=[{"n": n % 2} for n in range(50)])
+    yield cars.assign(odd=pd.Series(lists, dtype=pd.ArrowDtype(pa.list_(pa.int64()))))
+    yield cars.assign(odd=pd.Series([10**400, *range(49)], dtype=object))
+    yield cars.assign(odd=np.arange(50) % 3 * 1j)
+    yield pl.from_pandas(cars).with_columns(odd=pl.Series(lists))
+    yield pl.from_pandas(cars).with_columns(odd=pl.Series([7, 2**100] * 25, dtype=pl.Int128))
+
+
+@pytest.mark.parametrize("which", range(7))
+def test_an_unused_column_of_odd_values_stops_nothing(cars, which):
+    data = list(odd_tables(cars))[which]
+    fit = ff.lm("dist ~ speed", data)
+    assert ff.suggest(data, "dist").formula == "sqrt(dist) ~ speed"
+    assert "odd" in repr(ff.rank_predictors(fit))
+    assert ff.ScatterExplorer(data, "speed", "dist", adjust=True).formula == "dist ~ speed"
+    assert ff.explore(data, "dist").fit.n == 50
+    for use in (lambda: ff.lm("dist ~ odd", data), lambda: fit.covariance(cluster="odd")):
+        with suppress(ff.FuncformError):
+            use()
+
+
+def test_levels_may_be_tuples(cars):
+    fit = ff.lm("dist ~ speed + g", cars.assign(g=[(1, "a"), (2, "b")] * 25))
+    assert "(2, 'b')" in repr(fit.effects())
+    for column in ("speed", "g"):
+        assert ff.plot_effect(fit, column).draw().axes
+    assert ff.plot_effect(fit, "speed", at={"g": (2, "b")}).draw().axes
+
+
+@pytest.mark.parametrize(
+    "choose", [lambda k: k, lambda k: k.to_numpy(), lambda k: k.index[k], lambda k: k[::-1]]
+)
+def test_some_rows_give_the_fit_of_a_table_that_has_no_others(table, choose):
+    data, formula = table.set_axis(table.index * 2 + 5), "y ~ scale(z) + poly(x, 2) + gaps + g"
+    kept = (data.u > 3) & (data.g != "a")
+    fit, expected = (
+        ff.lm(formula, data, "w").update(rows=choose(kept)),
+        ff.lm(formula, data[kept], "w"),
+    )
+    assert repr(fit.summary()) == repr(expected.summary())
+    assert fit.residuals.equals(expected.residuals)
+    assert ff.compare([fit])["n"][0] == expected.n
+
+
+def test_an_update_keeps_what_it_is_not_given(cars):
+    fit = ff.lm("dist ~ 0 + speed", cars, "speed").update(rows=cars.speed > 9)
+    expected = ff.lm("log(dist) ~ 0 + speed + I(speed^2)", cars[cars.speed > 9], "speed")
+    assert fit.update("log(.) ~ . + I(speed^2)").coef.equals(expected.coef)
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [([0, 99], "no row labelled 99"), ([True], "Give one a row"), ([], "no row")],
+)
+def test_a_bad_choice_of_rows_is_refused(cars, rows, message):
+    with pytest.raises(ff.FuncformError, match=message):
+        ff.lm("dist ~ speed", cars).update(rows=rows)

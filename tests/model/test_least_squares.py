@@ -96,3 +96,40 @@ def test_a_wide_weighted_fit_with_many_levels_agrees_with_the_dense_design():
     fit = ff.lm("x0 ~ .", data.assign(g=(np.arange(1000) % 50).astype(str)), weights)
     x = fit.matrix.dense()
     np.testing.assert_allclose(fit.matrix.gram(weights), (x * weights) @ x.T)
+
+
+def rounded_tables(n_rows):
+    parts = np.random.default_rng(6).lognormal(size=(3, n_rows))
+    shares = (parts / parts.sum(axis=0)).round(8)
+    a, b = (parts[:2] + 20).astype(np.float32)
+    yield "a + b + c", (a, b, a + b)
+    yield "a + b + c", [each.astype(float) for each in (a, b, a + b)]
+    yield "a + b + c", [each.astype(str).astype(float) for each in (a, b, a + b)]
+    yield "a + b + c", shares
+    yield "a + b + c", (1e9 * np.array([*parts[:2], parts[0] + parts[1]])).round()
+    yield "scale(a) + poly(b, 2) + scale(c)", (a, b, a + b)
+    yield "log(a) + log(b) + log(c)", (a, b, a * b)
+
+
+@pytest.mark.parametrize("n_rows", [40, 9000])
+@pytest.mark.parametrize("which", range(7))
+def test_a_column_that_differs_from_a_sum_of_others_by_rounding_is_redundant(n_rows, which):
+    terms, columns = list(rounded_tables(n_rows))[which]
+    data = sample(7, n_rows).assign(**dict(zip("abc", columns, strict=True)))
+    with pytest.warns(ff.FuncformWarning, match="Redundant"):
+        fit = ff.lm(f"y ~ z + {terms}", data)
+    without = ff.lm(f"y ~ z + {terms.rpartition('+')[0]}", data)
+    np.testing.assert_allclose(fit.coef, [*without.coef, np.nan], rtol=1e-6)
+    np.testing.assert_allclose(fit.predict(data)["fit"], without.fitted, rtol=1e-6)
+    assert ff.anova(fit).p_value[0] == pytest.approx(ff.anova(without).p_value[0], rel=1e-5)
+
+
+def test_powers_that_a_formula_computes_are_exact_however_few_digits_the_column_has():
+    data = pd.DataFrame({"year": np.arange(1990, 2020), "y": np.sin(np.arange(30) / 4)})
+    cubic = ff.lm("y ~ year + I(year^2) + I(year^3)", data)
+    np.testing.assert_allclose(cubic.fitted, ff.lm("y ~ poly(year, 3)", data).fitted, atol=1e-6)
+
+
+def test_a_total_that_was_rounded_to_a_few_decimals_is_kept_as_in_r():
+    data = sample(8, 200).eval("total = x + z").round(3)
+    assert ff.lm("y ~ x + z + total", data).coef.notna().all()

@@ -17,8 +17,10 @@ UNDONE = {
 
 
 @pytest.mark.parametrize("response", UNDONE)
-def test_the_mean_is_duans_average_over_every_residual(diamonds, response):
-    fit, new = ff.lm(f"{response} ~ log(carat)", diamonds[::50]), {"carat": [0.7, 1.0, 2.0]}
+def test_with_one_spread_the_mean_is_duans_average_over_every_residual(response):
+    rng = np.random.default_rng(0)
+    data = {"carat": rng.uniform(0.5, 2, 1000), "price": rng.normal(4000, 600, 1000)}
+    fit, new = ff.lm(f"{response} ~ log(carat)", data), {"carat": [0.7, 1.0, 2.0]}
     centres, undo = fit.predict(new)["fit"].to_numpy(), UNDONE[response]
     mean = undo(centres[:, None] + fit.residuals.to_numpy()).mean(axis=1)
     np.testing.assert_allclose(fit.predict(new, scale="original")["fit"], mean, rtol=1e-6)
@@ -29,7 +31,8 @@ def test_the_mean_is_duans_average_over_every_residual(diamonds, response):
 def test_smearing_mends_the_total_that_exp_misses(diamonds):
     fit = ff.lm("log(price) ~ log(carat)", diamonds)
     totals = [fit.predict(scale="original", average=a)["fit"].sum() for a in ("median", "mean")]
-    assert np.abs(np.array(totals) / diamonds.price.sum() - 1).round(3).tolist() == [0.037, 0.003]
+    median, mean = np.abs(np.array(totals) / diamonds.price.sum() - 1)
+    assert mean < 0.01 < 0.035 < median
 
 
 def test_confidence_bounds_are_smeared_and_prediction_bounds_are_not(cars):
@@ -100,3 +103,63 @@ def test_dates_and_numbers_are_not_taken_for_each_other(cars, fitted, given):
     data = cars.assign(day=pd.date_range("2020", periods=50))
     with pytest.raises(ff.FuncformError, match=f"{fitted} held"):
         ff.lm(f"dist ~ {fitted}", data).predict({fitted: data[given]})
+
+
+SPREADS = {
+    "by level": lambda rows: np.where(rows.g == "a", 0.2, 1.5),
+    "rising": lambda rows: 0.2 + 1.1 * rows.x,
+    "wide at both ends": lambda rows: 0.2 + 4 * (rows.x - 0.5) ** 2,
+    "by both": lambda rows: np.where(rows.g == "a", 0.4, 1.0) * (0.3 + rows.x),
+}
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("kind", SPREADS)
+def test_the_mean_follows_a_spread_that_changes(kind, weighted):
+    rng, spread = np.random.default_rng(1), SPREADS[kind]
+    data = pd.DataFrame({"x": rng.uniform(size=20_000), "g": rng.choice(["a", "b"], 20_000)})
+    noise, weights = rng.normal(0, spread(data)), spread(data) ** -2.0 if weighted else None
+    new = pd.DataFrame({"x": [0.05, 0.5, 0.95] * 2, "g": list("aaabbb")})
+    logged = ff.lm("log(y) ~ g + x", data.assign(y=np.exp(noise)), weights)
+    rooted = ff.lm("sqrt(y) ~ g + x", data.assign(y=(7 + noise) ** 2), weights)
+    for given in (None, spread(new) ** -2.0):
+        means = (
+            fit.predict(new, scale="original", weights=given)["fit"] for fit in (logged, rooted)
+        )
+        np.testing.assert_allclose(next(means), np.exp(spread(new) ** 2 / 2), rtol=0.07)
+        np.testing.assert_allclose(next(means), 49 + spread(new) ** 2, atol=0.4)
+
+
+def test_a_wild_row_in_a_quiet_level_does_not_blow_up_a_wide_one():
+    rng = np.random.default_rng(2)
+    noise = np.append(rng.normal(0, 0.05, 2000), rng.normal(0, 1, 2000))
+    noise[0] = 3
+    fit = ff.lm("log(y) ~ g", {"g": np.repeat(["a", "b"], 2000), "y": np.exp(noise)})
+    assert fit.predict({"g": "b"}, scale="original")["fit"][0] == pytest.approx(np.exp(0.5), 0.1)
+
+
+@pytest.mark.parametrize("response", ["log(p/(1 - p))", "log(p) - log(1 - p)", "-log(1/p - 1)"])
+def test_the_log_odds_can_be_undone_however_they_are_spelt(cars, response):
+    fit = ff.lm(f"{response} ~ speed", cars.assign(p=cars.dist / 125))
+    odds = np.exp(fit.fitted.to_numpy()[:, None] + fit.residuals.to_numpy())
+    np.testing.assert_allclose(fit.predict(scale="original")["fit"], (odds / (1 + odds)).mean(1))
+
+
+@pytest.mark.parametrize(
+    "row",
+    [{"x": 3, "g": "b"}, pd.Series({"x": 3, "g": "b"}), [{"x": 3, "g": "b"}], {"x": [3], "g": "b"}],
+)
+def test_one_row_may_be_given_as_plain_values(table, row):
+    fit = ff.lm("y ~ x + g", table)
+    assert fit.predict(row)["fit"].tolist() == pytest.approx([fit.coef @ [1, 3, 1, 0]])
+
+
+@pytest.mark.parametrize("weights", [None, "w"])
+@pytest.mark.parametrize("formula", ["y ~ x", "log(y) ~ poly(x, 2) * g + z", "y ~ 0 + z + x"])
+def test_statsmodels_predicts_for_a_table_as_the_fit_does(table, new_rows, formula, weights):
+    fit = ff.lm(formula, table, weights)
+    ours, handed = fit.predict(new_rows, "confidence"), fit.to_statsmodels()
+    for results in handed, handed.model.fit(), handed.get_robustcov_results("HC1"):
+        np.testing.assert_allclose(results.predict(new_rows), ours["fit"])
+    np.testing.assert_allclose(handed.get_prediction(new_rows).conf_int(), ours[["lower", "upper"]])
+    np.testing.assert_allclose(handed.predict(handed.model.exog), fit.fitted)

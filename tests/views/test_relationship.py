@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -116,3 +118,10 @@ def test_a_factor_alone_is_judged_on_separation(diamonds):
     for column, status in (("cut", "pass"), ("noise", "fail")):
         (verdict,) = judge_view(Workspace(shuffled), View(column, "price"), False).verdicts
         assert (verdict.name, verdict.status) == ("separated", status)
+
+
+def test_a_view_with_a_row_left_out_learns_from_the_other_rows_alone(cars):
+    data = cars.assign(z=np.arange(50.0) ** 3)
+    space, view = Workspace(data), View("speed", "dist", left_out=(49,))
+    found = space.fit(replace(view, adjust=space.read_terms(view, "scale(z)")))
+    assert found.coef.equals(ff.lm("dist ~ speed + scale(z)", data[:49]).coef)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from funcform.data.aliases import Floats, Ints
+from funcform.data.aliases import Bools, Floats, Ints
 from funcform.data.tables import as_series, describe_rows, get_column
 from funcform.errors import FuncformError
 
@@ -78,16 +78,20 @@ def as_numbers(values: Any, name: str = "values") -> Floats:
             f"{str(column.dropna().iloc[0])!r}. If they stand for numbers, convert them with "
             "pandas.to_numeric."
         )
-    return column.to_numpy(dtype=np.float64, na_value=np.nan)
+    try:
+        return column.to_numpy(dtype=np.float64, na_value=np.nan)
+    except OverflowError:
+        # Python's whole numbers can pass the largest float, where Decimal gives infinity.
+        return as_numbers(column.map(lambda v: Decimal(v) if isinstance(v, int) else v))
 
 
-def finite_numbers(values: Any, name: str = "values") -> Floats:
-    """As `as_numbers`, refusing infinite values and a column that has no value at all."""
+def finite_numbers(values: Any, name: str = "values", where: Bools | None = None) -> Floats:
+    """As `as_numbers`, refusing a column with no value, or infinite in rows `where` it counts."""
     column = as_series(values, name)
     numbers = as_numbers(column)
     if len(numbers) and np.isfinite(numbers).all():
         return numbers
-    if (infinite := np.isinf(numbers)).any():
+    if (infinite := np.isinf(numbers) & (True if where is None else where)).any():
         raise FuncformError(
             f"{column.name} is infinite in {describe_rows(infinite, column.index)}. "
             "Filter those rows, or replace the values with NaN."
@@ -113,12 +117,7 @@ def as_factor(values: Any, name: str = "values") -> pd.Categorical:
     column = as_series(values, name)
     if isinstance(column.dtype, pd.CategoricalDtype):
         return column.array
-    try:
-        codes, found = pd.factorize(column)
-    except TypeError:
-        raise FuncformError(
-            f"{column.name} holds lists or other containers. Give it one plain value a row."
-        ) from None
+    codes, found = factorized(column)
     levels = found.tolist()
     if column_kind(column) == "factor":
         names = [str(level) for level in levels]
@@ -130,6 +129,16 @@ def as_factor(values: Any, name: str = "values") -> pd.Categorical:
         order = found.argsort().tolist()
     in_order = pd.Index([levels[i] for i in order], tupleize_cols=False)
     return recoded(codes, np.argsort(order), in_order)
+
+
+def factorized(column: pd.Series) -> tuple[Ints, pd.Index]:
+    """A code for each row, -1 where it is missing, and the distinct values as they first appear."""
+    try:
+        return pd.factorize(column)
+    except (TypeError, NotImplementedError):
+        raise FuncformError(
+            f"{column.name} holds lists or other containers. Give it one plain value a row."
+        ) from None
 
 
 def recoded(

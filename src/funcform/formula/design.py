@@ -21,7 +21,7 @@ MAX_CELLS = 5_000_000_000
 INTERCEPT = "(Intercept)"
 
 Values: TypeAlias = Mapping[Expression, Floats | pd.Categorical]
-"""Each variable's values: a factor, a column of numbers or, for `poly`, one row a degree."""
+"""Each variable's values: a factor, a column of numbers or, for a basis, one row a column."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class CodedTerm:
 
     variables: Term
     places: Ints
-    """An axis for each variable, along its levels or degrees. -1 where there is no coefficient."""
+    """An axis for each variable, along its levels or columns. -1 where there is no coefficient."""
 
     @property
     def text(self) -> str:
@@ -41,6 +41,12 @@ class CodedTerm:
         """The term's coefficients, in order."""
         return np.sort(self.places[self.places >= 0])
 
+    def by_level(self, values: Floats) -> Floats:
+        """Values for the model's coefficients, laid out as `places` is, with 0 for a baseline."""
+        picked = values[self.places]
+        picked[self.places < 0] = 0.0
+        return picked
+
 
 @dataclass(frozen=True)
 class Design:
@@ -50,6 +56,14 @@ class Design:
     terms: tuple[CodedTerm, ...]
     names: tuple[str, ...]
     levels: dict[Expression, pd.CategoricalDtype]
+
+    def factor_of(self, column: str) -> Expression | None:
+        """The variable that holds a column's levels, if it enters as a factor."""
+        return next((variable for variable in self.levels if variable.columns == (column,)), None)
+
+    def main_term(self, variable: Expression) -> CodedTerm | None:
+        """The term that holds a variable alone."""
+        return next((term for term in self.terms if term.variables == (variable,)), None)
 
     def level_names(self, variable: Expression) -> list[str]:
         return [level_name(level) for level in self.levels[variable].categories.tolist()]

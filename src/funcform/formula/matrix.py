@@ -55,6 +55,10 @@ class Matrix:
     shifts: dict[int, float] | None = None
     """What is subtracted from plain columns as they are read."""
 
+    @staticmethod
+    def of_rows(rows: Floats) -> "Matrix":
+        return Matrix(len(rows), rows.shape[1], dict(enumerate(rows.T)))
+
     def take(self, rows: Ints | Bools) -> "Matrix":
         """The matrix of some of the rows."""
         n_rows = int(rows.sum()) if rows.dtype == bool else len(rows)
@@ -62,15 +66,24 @@ class Matrix:
         dummies = tuple(each.take(rows) for each in self.dummies)
         return replace(self, n_rows=n_rows, plain=plain, dummies=dummies)
 
-    def joined(self, other: "Matrix") -> "Matrix":
-        """This matrix with another's columns after its own."""
-        start = self.n_columns
-        moved = [
-            replace(each, places=np.where(each.places < 0, -1, each.places + start))
-            for each in other.dummies
-        ]
-        plain = self.plain | {place + start: column for place, column in other.plain.items()}
-        return Matrix(self.n_rows, start + other.n_columns, plain, (*self.dummies, *moved))
+    def select(self, places: Ints) -> "Matrix":
+        """The matrix of some of the columns."""
+        moved = np.full(self.n_columns + 1, -1)
+        moved[places] = np.arange(len(places))
+        kept = {place: int(moved[place]) for place in self.plain if moved[place] >= 0}
+        dummies = (replace(each, places=moved[each.places]) for each in self.dummies)
+        return Matrix(
+            self.n_rows,
+            len(places),
+            {new: self.plain[old] for old, new in kept.items()},
+            tuple(each for each in dummies if each.places.max() >= 0),
+            {new: (self.shifts or {}).get(old, 0.0) for old, new in kept.items()},
+        )
+
+    def centred(self, start: int = 0) -> "Matrix":
+        """The matrix with each plain column from `start` on measured from its middle."""
+        shifts = {place: middle(each) for place, each in self.plain.items() if place >= start}
+        return replace(self, shifts=shifts)
 
     def chunks(self, width: int | None = None) -> Iterator[slice]:
         """Runs of rows short enough for `width` columns of them to stay in cache."""
@@ -199,6 +212,12 @@ class Matrix:
 def ones(n_rows: int) -> Floats:
     """A column of ones that takes no memory."""
     return np.broadcast_to(1.0, n_rows)
+
+
+def middle(column: Floats) -> float:
+    """A value from the thick of the column. Unlike a mean, it leaves a constant exactly zero."""
+    sample = np.sort(column[:: len(column) // 200 + 1])
+    return float(sample[len(sample) // 2])
 
 
 def _sums(dummies: Dummies, values: Floats | None) -> Floats:

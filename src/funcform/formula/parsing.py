@@ -2,16 +2,21 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TypeAlias
 
-from funcform.errors import FuncformError, did_you_mean
+from funcform.errors import FuncformError
 from funcform.formula.expansion import expand_terms, stray_number
-from funcform.formula.expression import Column, Expression, is_call, parse_expression
+from funcform.formula.expression import Column, Expression
+from funcform.formula.functions import is_whole_term
+from funcform.formula.grammar import parse_expression
+from funcform.formula.spellings import no_such_column, refuse_other_syntax
 from funcform.formula.tokens import Token, tokenize
 
 Term: TypeAlias = tuple[Expression, ...]
 """The variables that a term multiplies: one, or several for an interaction."""
+
+_DOT = Token("name", ".")
 
 
 def term_text(term: Term) -> str:
@@ -32,7 +37,7 @@ class Formula:
     terms: tuple[Term, ...] = ()
     intercept: bool = True
 
-    @property
+    @cached_property
     def variables(self) -> tuple[Expression, ...]:
         """The distinct variables on the right-hand side."""
         return tuple(dict.fromkeys(variable for term in self.terms for variable in term))
@@ -53,6 +58,14 @@ class Formula:
         place = {v: i for i, v in enumerate(dict.fromkeys(v for term in distinct for v in term))}
         return replace(self, terms=tuple(tuple(sorted(t, key=place.__getitem__)) for t in distinct))
 
+    def plus(self, *terms: Term) -> "Formula":
+        """The formula with more terms."""
+        return self.with_terms([*self.terms, *terms])
+
+    def using(self, column: str) -> list[Expression]:
+        """The variables on the right-hand side that use `column`."""
+        return [variable for variable in self.variables if column in variable.columns]
+
     def without(self, column: str) -> "Formula":
         """The formula less every term that uses `column`."""
         return self.with_terms(term for term in self.terms if column not in term_columns(term))
@@ -63,9 +76,13 @@ class Formula:
         response = new if self.response == old else self.response
         return replace(self.with_terms(swapped), response=response)
 
-    def __str__(self) -> str:
+    @property
+    def right_side(self) -> str:
         parts = ([] if self.intercept else ["0"]) + [term_text(term) for term in self.terms]
-        return f"{self.response} ~ {' + '.join(parts) or '1'}"
+        return " + ".join(parts) or "1"
+
+    def __str__(self) -> str:
+        return f"{self.response} ~ {self.right_side}"
 
 
 def require_formula(formula: object) -> None:
@@ -77,26 +94,30 @@ def require_formula(formula: object) -> None:
         )
 
 
-def parse_formula(formula: str, columns: Iterable[str] = ()) -> Formula:
-    """Read a formula. `columns` are the names that a `.` stands for.
+def parse_formula(
+    formula: str, columns: Iterable[str] = (), previous: Formula | None = None
+) -> Formula:
+    """Read a formula. A `.` stands for the other `columns`, or for that side of `previous`.
 
     >>> print(parse_formula("log(y) ~ a*b - 1"))
     log(y) ~ 0 + a + b + a:b
     """
     require_formula(formula)
-    return _parse(formula, tuple(columns) if "." in formula or "-" in formula else ())
+    return _parse(formula, tuple(columns) if "." in formula or "-" in formula else (), previous)
 
 
 @lru_cache(maxsize=256)
-def _parse(formula: str, columns: tuple[str, ...]) -> Formula:
+def _parse(formula: str, columns: tuple[str, ...], previous: Formula | None) -> Formula:
     tokens = tokenize(formula)
+    refuse_other_syntax(tokens)
+    tokens = tokens if previous is None else list(_with_dots_filled(tokens, previous))
     tildes = [position for position, token in enumerate(tokens) if token.is_symbol("~")]
     if len(tildes) != 1 or tildes[0] in (0, len(tokens) - 1):
         raise FuncformError(
             f"a formula is a response, one ~, then its terms, like 'y ~ x', not {formula!r}."
         )
     response = parse_expression(tokens[: tildes[0]])
-    if is_call(response, "poly", "factor"):
+    if is_whole_term(response):
         raise FuncformError(f"the response must be one numeric column, which {response} is not.")
     others = [Column(name) for name in columns if name not in response.columns]
     numbered: dict[Expression, int] = {}
@@ -110,10 +131,18 @@ def _parse(formula: str, columns: tuple[str, ...]) -> Formula:
     dropped = set(variables).difference(*terms) if columns else ()
     for name in term_columns(tuple(v for v in variables if v in dropped)):
         if name not in columns:
-            raise FuncformError(f"no column named {name!r}. {did_you_mean(name, columns)}")
+            raise no_such_column(name, columns)
     if not terms and not intercept:
         raise FuncformError("the formula has no terms and no intercept. Add a term, or write ~ 1.")
     return Formula(response, terms, intercept)
+
+
+def _with_dots_filled(tokens: Iterable[Token], previous: Formula) -> Iterator[Token]:
+    left, right = tokenize(str(previous.response)), tokenize(f"({previous.right_side})")
+    side = left
+    for token in tokens:
+        side = right if token.is_symbol("~") else side
+        yield from side if token == _DOT else [token]
 
 
 def _skeleton(
@@ -132,7 +161,7 @@ def _skeleton(
             yield token.text
         elif token.kind == "number":
             yield f"n{_whole_number(token)}"
-        elif token == Token("name", ".") and end == position + 1:
+        elif token == _DOT and end == position + 1:
             if not others:
                 raise FuncformError("the table has no other column for . to stand for. Write ~ 1.")
             yield f"({' + '.join(map(alias, others))})"

@@ -1,27 +1,26 @@
 """The ladder of powers, for formulas, searches, axes and sliders alike."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from funcform.data.aliases import Bools, Floats
 from funcform.errors import FuncformError
-from funcform.formula.expression import Column, Expression
-from funcform.formula.parsing import parse_formula
-from funcform.formula.tokens import quote_name
+from funcform.formula.expression import Column, Expression, call
 from funcform.text import listing
 
-# Each rung's exponent, its label on a slider, and its text in a formula.
-_RUNGS = {
-    -2.0: ("−2", "I(1/{}^2)"),
-    -1.0: ("−1", "I(1/{})"),
-    -0.5: ("−½", "I(1/sqrt({}))"),
-    0.0: ("log", "log({})"),
-    1 / 3: ("⅓", "I({}^(1/3))"),
-    0.5: ("½", "sqrt({})"),
-    1.0: ("1", "{}"),
-    2.0: ("2", "I({}^2)"),
-    3.0: ("3", "I({}^3)"),
+# Each rung's exponent, its label on a slider, and its spelling in a formula.
+_RUNGS: dict[float, tuple[str, Callable[[Expression], Expression]]] = {
+    -2.0: ("−2", lambda x: call("I", call("/", 1, call("^", x, 2)))),
+    -1.0: ("−1", lambda x: call("I", call("/", 1, x))),
+    -0.5: ("−½", lambda x: call("I", call("/", 1, call("sqrt", x)))),
+    0.0: ("log", lambda x: call("log", x)),
+    1 / 3: ("⅓", lambda x: call("I", call("^", x, call("", call("/", 1, 3))))),
+    0.5: ("½", lambda x: call("sqrt", x)),
+    1.0: ("1", lambda x: x),
+    2.0: ("2", lambda x: call("I", call("^", x, 2))),
+    3.0: ("3", lambda x: call("I", call("^", x, 3))),
 }
 
 
@@ -49,11 +48,11 @@ class Power:
         >>> Power(-1).text("dist"), Power(0).text("unit price")
         ('I(1/dist)', 'log(`unit price`)')
         """
-        return _RUNGS[self.exponent][1].format(quote_name(column))
+        return str(self.variable(column))
 
     def variable(self, column: str) -> Expression:
         """The transformed column as a formula's variable."""
-        return parse_formula(f"{self.text(column)} ~ 1").response
+        return _RUNGS[self.exponent][1](Column(column))
 
     def allows(self, values: Floats) -> Bools:
         """Where the power is defined and can be undone, which rules out squaring negatives."""
@@ -124,11 +123,3 @@ def as_power(value: float | str | Power) -> Power:
         f"{value!r} is not on the ladder of powers. Use "
         f"{listing(['-2', '-1', '-1/2', '0 (log)', '1/3', '1/2', '1', '2', '3'], 9, 'or')}."
     )
-
-
-def power_of(variable: Expression) -> Power | None:
-    """The rung that a variable such as `sqrt(dist)` stands on, if it is spelt as one."""
-    if isinstance(variable, Column):
-        return IDENTITY
-    text, column = str(variable), variable.columns[0]
-    return next((rung for rung in LADDER if rung.text(column) == text), None)

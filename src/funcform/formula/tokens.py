@@ -1,4 +1,4 @@
-"""Cut a formula into tokens, and refuse by name the R syntax that funcform does not take."""
+"""Cut a formula into tokens."""
 
 import re
 from dataclasses import dataclass
@@ -15,29 +15,20 @@ _TOKEN = re.compile(
         (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)L?(?![\w.])
       | `(?P<quoted>(?:[^`\\]|\\.)*)`
       | (?P<name>{_NAME})
-      | (?P<other>%[^%]*%|:::?|[<>=!]=|<-|&&|\|\|)
+      | (?P<other>%[^%]*%|:::?|[<>=!]=|<-|&&|\|\||'[^']*'|"[^"]*")
       | (?P<symbol>\*\*|[-+*/^:~(),=])
       | (?P<stray>\d[\w.]*|\S)
     )""",
     re.VERBOSE | re.DOTALL,
 )
 _RESERVED = {".", "TRUE", "FALSE"}
-_WAYS_OUT = {
-    "%in%": "Write a/b to nest b in a.",
-    "|": "Random effects and conditioning are outside a linear model.",
-    "$": "Name the column alone, and pass its table as data.",
-    "[": "Filter the table before fitting.",
-    "`": "A backtick is not closed.",
-    **dict.fromkeys("\"'", "Put an unusual column name in backticks, like `unit price`."),
-    **dict.fromkeys(("<", ">", "<=", ">=", "==", "!="), "Add the comparison as a column first."),
-}
 
 
 @dataclass(frozen=True)
 class Token:
-    """A number, a bare name, a name in backticks, or an operator or bracket."""
+    """A number, a bare name, a name in backticks, an operator or bracket, or anything else."""
 
-    kind: Literal["number", "name", "quoted", "symbol"]
+    kind: Literal["number", "name", "quoted", "symbol", "other"]
     text: str
 
     def is_symbol(self, symbols: str) -> bool:
@@ -88,6 +79,4 @@ def _token(match: re.Match[str]) -> Token:
         return Token("name", match["name"])
     if match["symbol"]:
         return Token("symbol", match["symbol"].replace("**", "^"))
-    text = match["other"] or match["stray"]
-    way_out = _WAYS_OUT.get(text, "If it is part of a column's name, put that name in backticks.")
-    raise FuncformError(f"formulas do not take {text!r}. {way_out}")
+    return Token("other", match["other"] or match["stray"])

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from funcform.data.aliases import Floats
+from funcform.data.aliases import Floats, Ints
 from funcform.errors import FuncformError
 from funcform.model.fit import Fit
 from funcform.model.inference import f_p_value
@@ -25,16 +25,23 @@ def anova(fit: Fit, *larger: Fit) -> pd.DataFrame:
     return _between([fit, *larger]) if larger else _by_term(fit)
 
 
-def loss_without(solution: Solution, places: list[int]) -> tuple[float, int]:
-    """What the residual sum of squares and its degrees of freedom gain without some columns."""
-    if not places:
+def loss_from_ties(fit: Fit, places: Ints, others: Ints | None = None) -> tuple[float, int]:
+    """What the deviance and its degrees of freedom gain when coefficients must equal others.
+
+    With no `others`, or where one is -1, the coefficient must be 0.
+    """
+    solution, others = fit._solution, np.full(len(places), -1) if others is None else others
+    if not len(places):
         return 0.0, 0
     if solution.rank == len(solution.coef):
-        directions = np.linalg.qr(solution.root[places].T)[0]
+        constraints = solution.root[places] - solution.root[others] * (others >= 0)[:, None]
+        directions = np.linalg.qr(constraints.T)[0]
         return float(np.square(solution.effects @ directions).sum()), len(places)
-    rest = np.delete(solution.triangle, places, axis=1)
+    columns = solution.triangle.copy()
+    np.add.at(columns.T, others[others >= 0], columns.T[places[others >= 0]])
+    rest, tolerances = np.delete(columns, places, axis=1), np.delete(solution.tolerances, places)
     basis, upper = np.linalg.qr(rest)
-    kept, rotation = independent_columns(upper, np.linalg.norm(rest, axis=0))
+    kept, rotation = independent_columns(upper, np.linalg.norm(rest, axis=0), tolerances)
     basis = basis if rotation is None else basis @ rotation.T
     lost = solution.effects - basis @ (solution.effects @ basis)
     return float(lost @ lost), solution.rank - len(kept)
@@ -46,25 +53,25 @@ def _by_term(fit: Fit) -> pd.DataFrame:
     members = [set(term.variables) for term in terms]
     for term, own in zip(terms, members, strict=True):
         above = [p for t, m in zip(terms, members, strict=True) if own < m for p in t.span.tolist()]
-        without_above = loss_without(fit.solution, above)
-        without_both = loss_without(fit.solution, above + term.span.tolist())
+        without_above = loss_from_ties(fit, np.array(above, dtype=int))
+        without_both = loss_from_ties(fit, np.array([*above, *term.span], dtype=int))
         df = without_both[1] - without_above[1]
         rows.append((term.text, without_both[0] - without_above[0] if df else np.nan, df))
-    rows.append(("Residuals", fit.solution.rss, fit.solution.df_residual))
+    rows.append(("Residuals", fit.deviance, fit.df_residual))
     table = pd.DataFrame(rows, columns=["term", "sum_sq", "df"])
     tested = table.df.where(table.index < len(terms))
-    return table.assign(**_f_tests(table.sum_sq.to_numpy(), tested.to_numpy(), fit.solution))
+    return table.assign(**_f_tests(table.sum_sq.to_numpy(), tested.to_numpy(), fit._solution))
 
 
 def _between(fits: list[Fit]) -> pd.DataFrame:
     for first, second in pairwise(fits):
-        _require_nested(*sorted((first, second), key=lambda fit: fit.solution.rank))
+        _require_nested(*sorted((first, second), key=lambda fit: fit.rank))
     table = pd.DataFrame(
-        [(fit.formula, fit.solution.df_residual, fit.solution.rss) for fit in fits],
+        [(fit.formula, fit.df_residual, fit.deviance) for fit in fits],
         columns=["formula", "df_residual", "rss"],
     )
     table = table.assign(df=-table.df_residual.diff(), sum_sq=-table.rss.diff())
-    largest = max(fits, key=lambda fit: fit.solution.rank).solution
+    largest = max(fits, key=lambda fit: fit.rank)._solution
     return table.assign(**_f_tests(table.sum_sq.to_numpy(), table.df.to_numpy(), largest))
 
 
@@ -85,8 +92,8 @@ def _require_nested(small: Fit, large: Fit) -> None:
     if not np.array_equal(small.weights, large.weights):  # type: ignore[arg-type]
         raise FuncformError(f"{pair} have different weights. Fit both with the same.")
     # A random blend of the small fit's columns lies in the large one's span only if all of them do.
-    blend = np.random.default_rng(0).normal(size=small.solution.rank)
-    probe = small.solution.centred.times(small.solution.centred_root @ blend)
+    blend = np.random.default_rng(0).normal(size=small.rank)
+    probe = small._solution.centred.times(small._solution.centred_root @ blend)
     if solve(large.matrix, probe, large.weights, large.design.intercept).rss > 1e-10:
         raise FuncformError(
             f"{pair} are not nested: neither is a special case of the other. Use compare."

@@ -1,19 +1,21 @@
 """The coefficients' covariance: classical, robust to unequal variance, or clustered."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from funcform.data.aliases import Floats, Ints
+from funcform.data.aliases import Bools, Floats, Ints
+from funcform.data.columns import factorized
 from funcform.data.tables import describe_rows
 from funcform.errors import FuncformError, require_choice, require_level
-from funcform.text import counted
-
-if TYPE_CHECKING:
-    from funcform.model.fit import Fit
+from funcform.model.coded_rows import CodedRows
+from funcform.model.cross_products import NEGLIGIBLE, find_basis
+from funcform.model.solution import Solution
+from funcform.text import counted, listing
 
 KINDS = ("classical", "HC0", "HC1", "HC2", "HC3")
 FEW_CLUSTERS = 30
@@ -28,6 +30,9 @@ class Covariance:
     df: int
     label: str
     n_clusters: int | None = None
+    unseen: Floats | None = None
+    """A root for the part of the classical covariance of which the residuals show nothing."""
+    unseen_note: str = ""
 
     @property
     def is_classical(self) -> bool:
@@ -35,11 +40,25 @@ class Covariance:
 
     @property
     def std_errors(self) -> Floats:
-        return np.linalg.norm(self.root, axis=1)
+        return np.sqrt(self.variances(lambda root: np.square(root).sum(axis=1)))
+
+    def errors_of(self, contrasts: Floats) -> Floats:
+        """The standard error of each row of `contrasts` times the coefficients."""
+        return np.sqrt(self.variances(lambda root: np.square(contrasts @ root).sum(axis=1)))
+
+    def variances(self, under: Callable[[Floats], Floats]) -> Floats:
+        """Variances, given how they follow from a root. NaN where they would leave a part out."""
+        found = under(self.root)
+        return (
+            found
+            if self.unseen is None
+            else np.where(under(self.unseen) > 1e-9 * found, np.nan, found)
+        )
 
     @property
     def notes(self) -> list[str]:
-        return [] if self.n_clusters is None else few_clusters_notes(self.n_clusters)
+        few = [] if self.n_clusters is None else few_clusters_notes(self.n_clusters)
+        return [self.unseen_note, *few] if self.unseen_note else few
 
     def joint_radius(self, level: float, n_dimensions: int) -> float:
         """How many standard errors a joint region of that many coefficients reaches."""
@@ -65,35 +84,38 @@ def few_clusters_notes(n_clusters: int) -> list[str]:
     return [note] if n_clusters < FEW_CLUSTERS else []
 
 
-def estimate_covariance(fit: "Fit", kind: str, cluster: str | None) -> Covariance:
+def estimate_covariance(
+    coded: CodedRows, solution: Solution, kind: str, cluster: str | None
+) -> Covariance:
     """The covariance as R's `vcov`, or sandwich's `vcovHC` and `vcovCL`, give it."""
     kind = {name.casefold(): name for name in KINDS}.get(kind.casefold(), kind)
     require_choice("the kind of covariance", kind, KINDS)
-    solution = fit.solution
     if cluster is not None:
-        return _clustered(fit, "HC1" if kind == "classical" else kind, str(cluster))
+        return _clustered(coded, solution, "HC1" if kind == "classical" else kind, str(cluster))
     if kind == "classical" or solution.rss == 0:
         return Covariance(solution.root * np.sqrt(solution.variance), solution.df_residual, kind)
     power = {"HC2": 1, "HC3": 2}.get(kind, 0)
     if power and (alone := solution.leverage == 1).any():
         raise FuncformError(
             f"{kind} divides by 1 − leverage, and leverage is 1 in "
-            f"{describe_rows(alone, fit.data.index)}: such a row fixes a coefficient by itself. "
+            f"{describe_rows(alone, coded.data.index)}: such a row fixes a coefficient by itself. "
             "Merge its level with another, leave it out, or use HC1."
         )
     meat = solution.meat(solution.row_variances(power))
     if kind == "HC1":
-        meat *= fit.n / solution.df_residual
-    return Covariance(solution.root @ square_root(meat), solution.df_residual, kind)
+        meat *= coded.n / solution.df_residual
+    found = Covariance(solution.root @ square_root(meat), solution.df_residual, kind)
+    reason = "each rests on a row with leverage 1. Merge rare levels with fct_lump"
+    return _with_unseen(found, coded, solution, meat, None, reason)
 
 
-def cluster_codes(fit: "Fit", cluster: str) -> tuple[Ints, int]:
+def cluster_codes(coded: CodedRows, cluster: str) -> tuple[Ints, int]:
     """Each fitted row's cluster, and how many there are."""
-    codes, labels = pd.factorize(fit.column(cluster))
+    codes, labels = factorized(coded.column(cluster))
     if (missing := codes < 0).any():
         raise FuncformError(
-            f"the cluster label {cluster} is missing in {describe_rows(missing, fit.data.index)}. "
-            "Fill those in, or filter the rows before fitting."
+            f"the cluster label {cluster} is missing in {describe_rows(missing, coded.data.index)}."
+            " Fill those in, or filter the rows before fitting."
         )
     if len(labels) < 2:
         raise FuncformError(
@@ -103,14 +125,49 @@ def cluster_codes(fit: "Fit", cluster: str) -> tuple[Ints, int]:
     return codes, len(labels)
 
 
-def _clustered(fit: "Fit", kind: str, cluster: str) -> Covariance:
+def _clustered(coded: CodedRows, solution: Solution, kind: str, cluster: str) -> Covariance:
     require_choice("with clusters, the kind of covariance", kind, ("HC0", "HC1"))
-    solution, (codes, count) = fit.solution, cluster_codes(fit, cluster)
+    codes, count = cluster_codes(coded, cluster)
     scale = count / (count - 1) if solution.df_residual else np.nan
     if kind == "HC1":
-        scale *= (fit.n - 1) / max(solution.df_residual, 1)
-    root = solution.root @ square_root(solution.clustered_meat(codes, count)) * np.sqrt(scale)
-    return Covariance(root, count - 1, f"{kind}, clustered by {cluster}", count)
+        scale *= (coded.n - 1) / max(solution.df_residual, 1)
+    meat = solution.clustered_meat(codes, count)
+    root = solution.root @ square_root(meat) * np.sqrt(scale)
+    found = Covariance(root, count - 1, f"{kind}, clustered by {cluster}", count)
+    reason = (
+        f"each rests on a single cluster of {cluster}, which cannot show how clusters vary. "
+        "Drop the term, or cluster by a finer column"
+    )
+    return _with_unseen(found, coded, solution, meat, codes, reason)
+
+
+def _with_unseen(
+    covariance: Covariance,
+    coded: CodedRows,
+    solution: Solution,
+    meat: Floats,
+    clusters: Ints | None,
+    reason: str,
+) -> Covariance:
+    """Mark what the model fits from one cluster alone, or with no `clusters` from one row.
+
+    Such a blend of its columns stays in their span when each cluster is rescaled at random.
+    """
+    rank = solution.rank
+    if not solution.rss or find_basis(meat, np.full(rank, solution.variance)).rank == rank:
+        return covariance
+    escaping = np.zeros((rank, rank))
+    for scales in np.random.default_rng(0).uniform(1, 2, (2, coded.n)):
+        scales = scales if clusters is None else scales[clusters]
+        kept = solution.meat(scales)
+        escaping += solution.meat(scales * scales) - kept @ kept
+    sizes, directions = np.linalg.eigh(escaping)
+    unseen = solution.root @ directions[:, sizes < NEGLIGIBLE] * np.sqrt(solution.variance)
+    marked = replace(covariance, unseen=unseen)
+    if not len(lost := np.flatnonzero(np.isnan(marked.std_errors))):
+        return covariance
+    names = listing((coded.design.names[place] for place in lost), 4)
+    return replace(marked, unseen_note=f"No error or test for {names}: {reason}.")
 
 
 def square_root(matrix: Floats) -> Floats:
@@ -121,25 +178,25 @@ def square_root(matrix: Floats) -> Floats:
     return scale[:, None] * directions * np.sqrt(np.maximum(variances, 0))
 
 
-def as_table(fit: "Fit", covariance: Covariance) -> pd.DataFrame:
+def as_table(covariance: Covariance, names: Sequence[str], is_redundant: Bools) -> pd.DataFrame:
     """The covariance as a frame, which remembers its degrees of freedom for `from_table`."""
     matrix = covariance.root @ covariance.root.T
-    matrix[fit.is_redundant] = matrix[:, fit.is_redundant] = np.nan
-    table = pd.DataFrame(matrix, index=fit.design.names, columns=fit.design.names)
+    unknown = is_redundant | np.isnan(covariance.std_errors)
+    matrix[unknown] = matrix[:, unknown] = np.nan
+    table = pd.DataFrame(matrix, index=names, columns=names)
     table.attrs = {name: getattr(covariance, name) for name in ("df", "label", "n_clusters")}
     return table
 
 
-def from_table(fit: "Fit", table: Any) -> Covariance:
+def from_table(table: Any, names: Sequence[str], df_residual: int) -> Covariance:
     """Take back a frame from `Fit.vcov`, or any covariance matrix of the fit's coefficients."""
-    names = list(fit.design.names)
-    labelled = isinstance(table, pd.DataFrame)
+    names, labelled = list(names), isinstance(table, pd.DataFrame)
     if np.shape(table) != (len(names),) * 2 or (labelled and set(table.columns) != set(names)):
         raise FuncformError(
             "vcov must be 'classical', 'HC0' to 'HC3', or a covariance matrix with a row and a "
             "column for each of this fit's coefficients, as fit.vcov() gives."
         )
     matrix = np.asarray(table.loc[names, names] if labelled else table, dtype=float)
-    about = {"df": fit.solution.df_residual, "label": "as given", "n_clusters": None}
+    about = {"df": df_residual, "label": "as given", "n_clusters": None}
     about = {name: getattr(table, "attrs", {}).get(name, value) for name, value in about.items()}
     return Covariance(square_root(np.nan_to_num(matrix)), **about)  # type: ignore[arg-type]

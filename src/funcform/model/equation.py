@@ -5,21 +5,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from html import escape
 from itertools import product
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from funcform import display
-from funcform.data.columns import column_kind
+from funcform.data.aliases import Floats
 from funcform.formula.design import CodedTerm
+from funcform.formula.evaluation import settings_of
 from funcform.formula.expression import Call, Column, Expression, is_call
-from funcform.formula.variables import constant
+from funcform.formula.functions import function_of, is_basis
+from funcform.model.coded_rows import CodedRows
+from funcform.model.solution import Solution
 from funcform.text import number
 
-if TYPE_CHECKING:
-    from funcform.model.fit import Fit
-
-_LOG_UNITS = {"log": 1.0, "log2": np.log(2), "log10": np.log(10)}
 _LATEX_SPECIAL = re.compile(r"([\\{}$&#%_^~])")
 
 
@@ -77,25 +75,24 @@ class Equation:
         return f"$${self.latex}$$"
 
 
-def write_equation(fit: "Fit") -> Equation:
+def write_equation(coded: CodedRows, solution: Solution, notes: list[str]) -> Equation:
     """The fit's equation; for a log-log fit, its power law too."""
-    digits = _digits_needed(fit)
-    dates = [name for name in fit.ranges if column_kind(fit.column(name)) == "date"]
-    notes = [*(f"{name} is in days since 1970-01-01." for name in dates), *fit.notes]
-    lines, tables = _Writer(fit, _TEXT, digits).write()
+    digits = _digits_needed(solution)
+    dates = filter(coded.is_date, coded.ranges)
+    notes = [*(f"{name} is in days since 1970-01-01." for name in dates), *notes]
+    lines, tables = _Writer(coded, solution, _TEXT, digits).write()
     text = "\n\n".join(["\n".join(lines), *tables, *notes])
-    lines, tables = _Writer(fit, _HTML, digits).write()
+    lines, tables = _Writer(coded, solution, _HTML, digits).write()
     style = "font:1.25em/1.7 Georgia,'Times New Roman',serif"
     typeset = (f'<div style="{style}">{line}</div>' for line in lines)
     html = display.html_block(*typeset, *tables, display.html_lines(notes))
-    lines, tables = _Writer(fit, _LATEX, digits).write()
+    lines, tables = _Writer(coded, solution, _LATEX, digits).write()
     body = r" \\ ".join([*lines, r" \quad ".join(tables)] if tables else lines)
     return Equation(text, html, rf"\begin{{gathered}} {body} \end{{gathered}}")
 
 
-def _digits_needed(fit: "Fit") -> int:
+def _digits_needed(solution: Solution) -> int:
     """Four, and one more for each digit that cancels between the terms, as with dates."""
-    solution = fit.solution
     largest = (np.abs(solution.coef) * np.linalg.norm(solution.triangle, axis=0)).max()
     cancelled = largest / (np.linalg.norm(solution.effects) or np.inf)
     return min(4 + int(np.log10(max(cancelled, 1))), 15)
@@ -103,50 +100,51 @@ def _digits_needed(fit: "Fit") -> int:
 
 @dataclass(frozen=True)
 class _Writer:
-    fit: "Fit"
+    coded: CodedRows
+    solution: Solution
     notation: _Notation
     digits: int
 
     def write(self) -> tuple[list[str], list[str]]:
         """The equations, and a table for each function of factors."""
-        design, coef = self.fit.design, self.fit.solution.coef
+        design, coef = self.coded.design, self.solution.coef
         parts = [(coef[0], "")] if design.intercept else []
         functions, tables = [], []
         letters: dict[str, int] = {}
         for term in design.terms:
             factors = [variable for variable in term.variables if variable in design.levels]
-            for numeric, places in self._numeric_parts(term):
+            for numeric, constants in self._numeric_parts(term):
                 if factors:
                     names = ",".join(variable.columns[0] for variable in factors)
                     letters[names] = letters.get(names, -1) + 1
                     letter = chr(ord("f") + letters[names] % 21)
                     word = self.notation.word(names)
                     functions.append(f"{self.notation.subscript.format(letter, word)}({word})")
-                    tables.append(self._table(factors, f"{letter}_{names}", places))
+                    tables.append(self._table(factors, f"{letter}_{names}", constants))
                     parts.append((np.nan, self.notation.times.join([functions[-1], *numeric])))
-                elif not self.fit.is_redundant[places]:
-                    parts.append((coef[places], self.notation.times.join(numeric)))
-        lines = [f"{self._variable(self.fit.parsed.response)} = {self._sum(parts)}"]
+                elif not np.isnan(constants):
+                    parts.append((constants, self.notation.times.join(numeric)))
+        lines = [f"{self._variable(self.coded.formula.response)} = {self._sum(parts)}"]
         return lines + self._power_law(functions), tables
 
-    def _numeric_parts(self, term: CodedTerm) -> list[tuple[list[str], np.ndarray]]:
-        """Each product of numeric columns in a term, with its coefficients' places by level."""
-        axes = [i for i, v in enumerate(term.variables) if v not in self.fit.design.levels]
-        places = np.moveaxis(term.places, axes, range(len(axes)))
+    def _numeric_parts(self, term: CodedTerm) -> list[tuple[list[str], Floats]]:
+        """Each product of numeric columns in a term, with its coefficients by level."""
+        axes = [i for i, v in enumerate(term.variables) if v not in self.coded.design.levels]
+        coef = np.where(self.solution.is_redundant, np.nan, self.solution.coef)
+        constants = np.moveaxis(term.by_level(coef), axes, range(len(axes)))
         return [
             (
                 [self._variable(term.variables[a], d) for a, d in zip(axes, degrees, strict=True)],
-                places[degrees],
+                constants[degrees],
             )
-            for degrees in np.ndindex(places.shape[: len(axes)])
+            for degrees in np.ndindex(constants.shape[: len(axes)])
         ]
 
-    def _table(self, factors: list[Expression], title: str, places: np.ndarray) -> str:
-        constants = np.append(self.fit.coef.to_numpy(), 0.0)[places.ravel()]
-        cells = product(*map(self.fit.design.level_names, factors))
+    def _table(self, factors: list[Expression], title: str, constants: Floats) -> str:
+        cells = product(*map(self.coded.design.level_names, factors))
         rows = [
             [*cell, number(value, self.digits)]
-            for cell, value in zip(cells, constants, strict=True)
+            for cell, value in zip(cells, constants.ravel(), strict=True)
         ]
         return self.notation.table([*(variable.columns[0] for variable in factors), title], rows)
 
@@ -154,7 +152,7 @@ class _Writer:
         written = ""
         for value, symbol in parts:
             size = [] if np.isnan(value) else [self.notation.word(number(abs(value), self.digits))]
-            sign = (" - " if value < 0 else " + ") if written else "-" * bool(value < 0)
+            sign = (" - " if value < 0 else " + ") if written else "-" if value < 0 else ""
             written += sign.replace("-", "−") if self.notation is _HTML else sign
             written += self.notation.times.join(filter(None, [*size, symbol]))
         return written or "0"
@@ -166,10 +164,11 @@ class _Writer:
         parts = [self._variable(argument) for argument in node.arguments]
         if node.function == "I":
             return f"({parts[0]})" if is_call(node.arguments[0], "+", "-") else parts[0]
-        if node.function == "poly":
-            if str(node.options.get("raw", "F")).startswith("T"):
-                return self.notation.power.format(parts[0], degree + 1) if degree else parts[0]
-            return f"{self.notation.subscript.format(word('poly'), degree + 1)}({parts[0]})"
+        if is_basis(node):
+            settings = settings_of(node, self.coded.learned)
+            if plainer := function_of(node).label(node.arguments[0], degree, **settings):
+                return self._variable(plainer)
+            return f"{self.notation.subscript.format(word(node.function), degree + 1)}({parts[0]})"
         if node.function == "^":
             return self.notation.power.format(*parts)
         if node.function in ("+", "-", "*", "/"):
@@ -179,29 +178,21 @@ class _Writer:
         return f"{word(node.function)}({', '.join(parts + options)})"
 
     def _power_law(self, functions: list[str]) -> list[str]:
-        design, coef, notation = self.fit.design, self.fit.solution.coef, self.notation
-        response = self.fit.parsed.response
+        design, coef, notation = self.coded.design, self.solution.coef, self.notation
         numeric = [t for t in design.terms if any(v not in design.levels for v in t.variables)]
-        units = [_log_unit(t.variables[0]) if len(t.variables) == 1 else 0 for t in numeric]
-        if not (unit := _log_unit(response)) or not numeric or not all(units):
+        variables = [self.coded.formula.response, *(v for term in numeric for v in term.variables)]
+        logs = [found for v in variables if (found := self.coded.transform(v)) and found.log_unit]
+        if not numeric or not len(logs) == len(variables) == len(numeric) + 1:
             return []
-        with np.errstate(over="ignore"):
-            parts = [notation.word(number(np.exp(coef[0] * unit)))] * design.intercept
-        for term, own_unit in zip(numeric, units, strict=True):
-            exponent = number(coef[term.span[0]] * unit / own_unit)
-            parts.append(
-                notation.power.format(notation.word(term.variables[0].columns[0]), exponent)
-            )
+        response, *predictors = logs
+        unit, slopes = 1 / response.line.slope, [coef[term.span[0]] for term in numeric]
+        height = coef[0] * design.intercept + np.dot(slopes, [p.line.shift for p in predictors])
+        factor = float(response.inverse(height))
+        parts = [notation.word(number(factor))] if design.intercept or factor != 1 else []
+        for predictor, slope in zip(predictors, slopes, strict=True):
+            exponent = number(slope * unit * predictor.line.slope)
+            parts.append(notation.power.format(notation.word(predictor.column), exponent))
         if functions:
             base = "e" if unit == 1 else number(np.exp(unit))
             parts.append(notation.power.format(base, f"({' + '.join(functions)})"))
-        return [f"{notation.word(response.columns[0])} = {notation.times.join(parts)}"]
-
-
-def _log_unit(node: Expression) -> float:
-    """The natural log of the base, if the variable is a column's logarithm; otherwise 0."""
-    if not isinstance(node, Call) or not isinstance(node.arguments[0], Column):
-        return 0.0
-    if "base" in node.options:
-        return float(np.log(constant(node.options["base"])))
-    return _LOG_UNITS.get(node.function, 0.0)
+        return [f"{notation.word(response.column)} = {notation.times.join(parts)}"]

@@ -1,27 +1,28 @@
 """`lm`, and the fitted model that it returns."""
 
 import warnings
-from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from funcform import display
-from funcform.data.aliases import Floats, Table
-from funcform.data.columns import as_weights, weights_name
-from funcform.data.tables import as_frame
+from funcform.data.aliases import Bools, Floats, Table
+from funcform.data.tables import as_rows
 from funcform.errors import FuncformError, FuncformWarning
-from funcform.formula.design import plan_design
-from funcform.formula.frame import read_variables
-from funcform.formula.parsing import Formula, parse_formula, require_formula
-from funcform.model import prediction, summary
+from funcform.formula.expression import Expression
+from funcform.formula.parsing import Formula
+from funcform.model import summary
+from funcform.model.coded_rows import CodedRows
 from funcform.model.covariance import Covariance, as_table, estimate_covariance, from_table
 from funcform.model.effects import describe_effects
 from funcform.model.equation import Equation, write_equation
-from funcform.model.fitted import FittedModel
-from funcform.model.influence import influence_measures
 from funcform.model.least_squares import solve
+from funcform.model.prediction import Predictor
+from funcform.model.response_scale import ResponseScale
+from funcform.model.spec import Spec
+from funcform.model.unequal_variance import find_disagreement
 from funcform.text import counted, listing, number
 
 
@@ -32,13 +33,8 @@ def lm(formula: str, data: Table, weights: Any = None) -> "Fit":
     >>> lm("dist ~ speed", datasets.cars()).coef.round(4).to_dict()
     {'(Intercept)': -17.5791, 'speed': 3.9324}
     """
-    require_formula(formula)
-    table = as_frame(data)
-    parsed = parse_formula(formula, table.columns)
-    name = weights_name(weights)
-    fit = fit_formula(parsed, table, as_weights(weights, table), formula.strip(), name)
-    for problem in fit.problems:
-        warnings.warn(problem, FuncformWarning, stacklevel=2)
+    fit = Fit(Spec.read(formula, data, weights))
+    _warn(fit.problems)
     return fit
 
 
@@ -48,71 +44,164 @@ def require_fit(fit: object, needed_by: str) -> None:
         raise FuncformError(f"{needed_by} needs a fit from lm(), not {type(fit).__name__}.")
 
 
-def fit_formula(
-    parsed: Formula,
-    table: pd.DataFrame,
-    weights: Floats | None = None,
-    text: str | None = None,
-    weights_column: str | None = None,
-) -> "Fit":
-    """As `lm`, for input that is already read, and without warnings."""
-    frame = read_variables(parsed, table, weights)
-    used = frame.complete if weights is None else frame.complete & (weights > 0)
-    if not used.any():
-        raise FuncformError("every complete row has weight 0. Give some a positive weight.")
-    n_complete, n_used = int(frame.complete.sum()), int(used.sum())
-    design = plan_design(parsed, frame.values, n_complete)
-    matrix, y = design.matrix(frame.values, n_complete), frame.values[parsed.response]
-    if n_used < n_complete:
-        matrix, y = matrix.take(used[frame.complete]), y[used[frame.complete]]
-    solution = solve(matrix, y, None if weights is None else weights[used], parsed.intercept)
-    return Fit(
-        text or str(parsed), parsed, table, weights, weights_column, used, frame, design, matrix, y,
-        solution,
-    )  # fmt: skip
+def _warn(notes: list[str], depth: int = 3) -> None:
+    for note in notes:
+        warnings.warn(note, FuncformWarning, stacklevel=depth)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Fit(FittedModel):
-    """A fitted linear model.
+class Fit:
+    """A fitted model. It never changes, so threads may share it.
 
     Methods that take `vcov` accept "classical", "HC0" to "HC3", or a frame from `Fit.vcov`; and
     `cluster`, the name of a column whose groups of rows are not independent.
     """
 
-    _covariances: dict[tuple[str, str | None], Covariance] = field(default_factory=dict)
+    def __init__(self, spec: Spec) -> None:
+        self.spec, self.parsed, self.family = spec, spec.formula, spec.family.name
+        self.coded = coded = CodedRows(spec)
+        self.n, self.y, self.weights, self.used = coded.n, coded.y, coded.weights, coded.used
+        self.design, self.matrix, self.column = coded.design, coded.matrix, coded.column
+        self._solution = solution = solve(
+            coded.matrix, coded.y, coded.weights, spec.formula.intercept, coded.rounding
+        )
+        self.rank, self.df_residual = solution.rank, solution.df_residual
+        self.deviance = solution.rss
+        self.estimates = solution.coef
+        """The coefficients as an array, in which a redundant one is 0."""
+        self._covariances: dict[tuple[str, str | None], Covariance] = {}
 
-    def refit(self, parsed: Formula) -> "Fit":
-        """Another formula on the rows that this fit used, with their weights."""
-        return fit_formula(parsed, self.data, self.weights, weights_column=self.weights_column)
+    def update(self, formula: str | Formula | None = None, rows: Any = None) -> "Fit":
+        """Fit again with another formula, or on some of the table's rows.
+
+        In `formula`, a `.` stands for that side of this fit's. `rows` is True or False for each
+        row, or the labels of those to keep.
+
+        >>> from funcform import datasets
+        >>> cars = datasets.cars()
+        >>> lm("dist ~ speed", cars).update("log(.) ~ . + I(speed^2)", cars.speed > 10).formula
+        'log(dist) ~ speed + I(speed^2)'
+        """
+        return Fit(self.spec.changed(formula, rows))
+
+    @cached_property
+    def formula(self) -> str:
+        return self.spec.text or str(self.parsed)
+
+    @property
+    def data(self) -> pd.DataFrame:
+        """The rows used. `spec.table` has them all."""
+        return self.coded.data
+
+    @property
+    def ranges(self) -> dict[str, tuple[float, float]]:
+        """The least and greatest value of each numeric predictor."""
+        return self.coded.ranges
+
+    def values(self, variable: Expression) -> Any:
+        """One of the formula's variables on the rows used: numbers, or a Categorical."""
+        return self.coded.values[variable]
+
+    @cached_property
+    def scale(self) -> ResponseScale:
+        return ResponseScale(self.coded)
+
+    @cached_property
+    def predictor(self) -> Predictor:
+        return Predictor(self.coded, self._solution, self.scale)
+
+    @property
+    def is_redundant(self) -> Bools:
+        return self._solution.is_redundant
+
+    @property
+    def coef(self) -> pd.Series:
+        """The coefficients. A redundant one is NaN."""
+        return pd.Series(np.where(self.is_redundant, np.nan, self.estimates), self.design.names)
+
+    @property
+    def residuals(self) -> pd.Series:
+        """The response less the fitted values. As in R, rows of weight 0 are included."""
+        return self._by_complete_row()[1]
+
+    @property
+    def fitted(self) -> pd.Series:
+        """The fitted values, on the model's scale."""
+        return self._by_complete_row()[0]
+
+    def _by_complete_row(self) -> tuple[pd.Series, pd.Series]:
+        table, complete = self.spec.table, self.coded.complete
+        residuals = self._solution.residuals
+        fitted = self.y - residuals
+        if np.count_nonzero(complete) > self.n:
+            fitted = self.predictor.heights(table[complete])
+            residuals = self.coded.response_in(table[complete]) - fitted
+        index = table.index if len(fitted) == len(table) else table.index[complete]
+        return (
+            pd.Series(fitted, index, name="fitted", copy=False),
+            pd.Series(residuals, index, name="residual", copy=True),
+        )
+
+    @property
+    def r_squared(self) -> float:
+        """NaN where there is nothing to explain, or no residual degree of freedom."""
+        return summary.r_squared(self.coded, self._solution)
+
+    def criterion(
+        self, penalty: float | None = None, deviance: Any = None, rank: Any = None
+    ) -> Any:
+        """BIC or, with a `penalty` of 2, AIC: this fit's, or that of other models of its rows."""
+        if deviance is None:
+            deviance, rank = self.deviance if self.df_residual else np.nan, self.rank
+        return self.spec.family.criterion(deviance, rank, self.n, penalty) + self._constant
+
+    @cached_property
+    def _constant(self) -> float:
+        return self.spec.family.constant(self.y, self.weights)
+
+    @property
+    def problems(self) -> list[str]:
+        """What is degenerate about the fit."""
+        return summary.problems(self.coded, self._solution)
+
+    @property
+    def notes(self) -> list[str]:
+        """The rows left out, with the reasons, then any problems."""
+        return self.coded.notes + self.problems
+
+    @cached_property
+    def variance_notice(self) -> str:
+        """A sentence if classical and robust errors differ, beyond chance and enough to matter."""
+        found = find_disagreement(self._solution)
+        return found.sentence(self.design.names[found.place]) if found else ""
 
     def covariance(self, vcov: Any = None, cluster: str | None = None) -> Covariance:
         """The covariance that a choice of `vcov` and `cluster` stands for."""
         if not isinstance(vcov, str | None):
             if cluster is not None:
                 raise FuncformError("give a covariance matrix or a cluster, not both.")
-            return vcov if isinstance(vcov, Covariance) else from_table(self, vcov)
+            is_ready = isinstance(vcov, Covariance)
+            return vcov if is_ready else from_table(vcov, self.design.names, self.df_residual)
         if not isinstance(cluster, str | int | None):
             raise FuncformError("cluster must be a column's name. Add the labels to the table.")
         choice = (vcov or "classical", cluster)
         if choice not in self._covariances:
-            self._covariances[choice] = estimate_covariance(self, *choice)
+            self._covariances[choice] = estimate_covariance(self.coded, self._solution, *choice)
         return self._covariances[choice]
 
     def warned_covariance(self, vcov: Any, cluster: str | None) -> Covariance:
         """As `covariance`, for results that have no room for a note."""
         covariance = self.covariance(vcov, cluster)
-        for note in covariance.notes:
-            warnings.warn(note, FuncformWarning, stacklevel=3)
+        _warn(covariance.notes, depth=4)
         return covariance
 
     def vcov(self, kind: str = "classical", cluster: str | None = None) -> pd.DataFrame:
         """The coefficients' covariance matrix. `cluster` implies HC1."""
-        return as_table(self, self.warned_covariance(kind, cluster))
+        return as_table(self.warned_covariance(kind, cluster), self.design.names, self.is_redundant)
 
     def correlation(self, vcov: Any = None, cluster: str | None = None) -> pd.DataFrame:
         """The correlations between the coefficients' estimates."""
-        table = as_table(self, self.warned_covariance(vcov, cluster))
+        covariance = self.warned_covariance(vcov, cluster)
+        table = as_table(covariance, self.design.names, self.is_redundant)
         errors = np.sqrt(np.diag(table))
         return pd.DataFrame(table / np.outer(errors, errors))
 
@@ -120,22 +209,42 @@ class Fit(FittedModel):
         self, level: float = 0.95, vcov: Any = None, cluster: str | None = None
     ) -> pd.DataFrame:
         """A frame with each coefficient's estimate, test and interval."""
-        return summary.tidy(self, self.warned_covariance(vcov, cluster), level)
+        covariance = self.warned_covariance(vcov, cluster)
+        return summary.tidy(self.design.names, self._solution, covariance, level)
 
     def glance(self) -> pd.Series:
         """The statistics of the whole fit."""
-        return summary.glance(self, self.covariance())
+        return self._statistics(self.covariance())
+
+    def _statistics(self, covariance: Covariance) -> pd.Series:
+        criteria = {"aic": self.criterion(2), "bic": self.criterion()}
+        return pd.Series(summary.glance(self.coded, self._solution, covariance) | criteria)
 
     def summary(self, vcov: Any = None, cluster: str | None = None) -> summary.Summary:
-        """All that R's `summary` holds."""
-        return summary.summarise(self, self.covariance(vcov, cluster))
+        """All that R's `summary` holds, with a notice if the errors that it shows would mislead."""
+        covariance = self.covariance(vcov, cluster)
+        notes = [*self.notes, *covariance.notes]
+        if covariance.is_classical and self.variance_notice:
+            notes.append(self.variance_notice)
+        return summary.Summary(
+            self.formula,
+            summary.residual_quartiles(self._solution),
+            summary.tidy(self.design.names, self._solution, covariance),
+            self._statistics(covariance),
+            (self.rank - self.design.intercept, covariance.df),
+            covariance.label,
+            tuple(notes),
+        )
+
+    def influence(self) -> dict[str, Floats]:
+        """The columns that `augment` adds, as arrays. A row with leverage 1 gets NaN in some."""
+        residuals = self._solution.residuals
+        return {"fitted": self.y - residuals, "residual": residuals} | self._solution.influence()
 
     def augment(self) -> pd.DataFrame:
         """The rows used, with each one's fitted value, residual and influence."""
-        residuals = self.solution.residuals
-        added = {"fitted": self.y - residuals, "residual": residuals}
-        added |= influence_measures(self.solution)
-        if taken := [name for name in added if name in self.table.columns]:
+        added = self.influence()
+        if taken := [name for name in added if name in self.spec.table.columns]:
             raise FuncformError(
                 f"augment adds columns named {listing(taken)}, which the table already has. "
                 "Rename yours before fitting."
@@ -144,13 +253,13 @@ class Fit(FittedModel):
 
     def equation(self) -> Equation:
         """The fitted function, typeset."""
-        return write_equation(self)
+        return write_equation(self.coded, self._solution, self.notes)
 
     def effects(
         self, level: float = 0.95, vcov: Any = None, cluster: str | None = None
     ) -> pd.DataFrame:
         """A frame with each term as a sentence, and as a number with its interval."""
-        return describe_effects(self, self.warned_covariance(vcov, cluster), level)
+        return describe_effects(self.predictor, self.warned_covariance(vcov, cluster), level)
 
     def predict(
         self,
@@ -164,25 +273,27 @@ class Fit(FittedModel):
         vcov: Any = None,
         cluster: str | None = None,
     ) -> pd.DataFrame:
-        """Predict for new rows, or for the fitted ones.
+        """Predict for new rows, for one row given as a mapping, or for the fitted ones.
 
         `interval` is "confidence", "prediction" or "simultaneous" (Scheffé's). With
         `scale="original"`, `average` is the "mean", by smearing, or the "median". `weights` are
-        the new rows' own, for prediction intervals. A `note` column appears when a row is
-        flagged, such as one outside the fitted range.
+        the new rows' own, for their spread. A `note` column appears when a row is flagged, such
+        as one outside the fitted range.
         """
         if new is None:
             new, weights = self.data, self.weights if weights is None else weights
         covariance = self.warned_covariance(vcov, cluster)
-        return prediction.predict(
-            self, as_frame(new), covariance, interval, level, scale, average, weights
+        return self.predictor.table(
+            as_rows(new), covariance, interval, level, scale, average, weights
         )
 
     def to_statsmodels(self) -> Any:
         """The same model as statsmodels' results, without its redundant columns."""
         from funcform.model.statsmodels_results import to_statsmodels
 
-        return to_statsmodels(self)
+        if not self.rank:
+            raise FuncformError(f"there is no coefficient to hand over. {self.problems[0]}")
+        return to_statsmodels(self.coded, self._solution)
 
     def __repr__(self) -> str:
         rows = [(term, number(value, 6)) for term, value in self.coef.items()]

@@ -1,12 +1,14 @@
-"""Solve a weighted least-squares problem."""
+"""Weighted least squares, from the rows."""
 
-from dataclasses import replace
+from collections.abc import Callable
 
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
 from funcform.data.aliases import Floats, Ints
-from funcform.formula.matrix import Matrix
+from funcform.formula.matrix import Matrix, middle
+from funcform.formula.precision import MOST_ROUNDING
+from funcform.model.cross_products import total_squares
 from funcform.model.solution import Solution
 
 # A column is redundant when what is new in it is this small beside the terms that cancel in it.
@@ -21,17 +23,20 @@ _NUDGE = 1e-13
 
 
 def solve(
-    matrix: Matrix, y: Floats, weights: Floats | None = None, intercept: bool = True
+    matrix: Matrix,
+    y: Floats,
+    weights: Floats | None = None,
+    intercept: bool = True,
+    rounding: Callable[[], Floats] | None = None,
 ) -> Solution:
     """Fit `y`, with positive weights. `intercept` says that the first column is all ones.
 
-    Of columns that depend on one another, the earliest are kept, as in R.
+    Of columns that depend on one another, the earliest are kept, as in R. `rounding` gives the
+    share of each column that may be rounding, and is asked only if that could matter.
     """
-    shifts, y_shift = np.zeros(matrix.n_columns), _middle(y) if intercept else 0.0
-    if intercept:
-        for place in matrix.plain.keys() - {0}:
-            shifts[place] = _middle(matrix.plain[place])
-    centred = replace(matrix, shifts=dict(enumerate(shifts.tolist())))
+    centred, y_shift = (matrix.centred(1), middle(y)) if intercept else (matrix, 0.0)
+    shifts = np.zeros(matrix.n_columns)
+    shifts[list(centred.shifts or {})] = list((centred.shifts or {}).values())
     residuals = y - y_shift
 
     effects: Floats | None = None
@@ -41,8 +46,12 @@ def solve(
     else:
         upper, effects = _by_qr(centred, residuals, weights)
     sizes = np.linalg.norm(upper + np.outer(upper[:, 0], shifts), axis=0)
-    kept, rotation = independent_columns(upper[:, candidates], sizes[candidates])
-    kept = candidates[kept]
+    tolerances = np.full(matrix.n_columns, _REDUNDANT)
+    kept, rotation, leading = candidates, None, (upper[:, candidates], sizes[candidates])
+    if not _clearly_independent(*leading, MOST_ROUNDING):
+        tolerances += rounding() if rounding else 0.0
+        kept, rotation = independent_columns(*leading, tolerances[candidates])
+        kept = candidates[kept]
     if rotation is not None:
         upper, effects = rotation @ upper, None if effects is None else rotation @ effects
     centred_root = np.zeros((matrix.n_columns, len(kept)))
@@ -63,29 +72,30 @@ def solve(
         residuals -= centred.times(step)
     coef[0] += y_shift - shifts @ coef
 
-    rss = _sum_of_squares(residuals, weights)
+    rss = total_squares(residuals, weights, intercept=False)
     if len(kept) == len(y) or np.sqrt(rss) <= _EXACT * (np.abs(coef) @ sizes):
         rss, residuals = 0.0, np.zeros(len(y))
     root = centred_root.copy()
     root[0] -= shifts @ centred_root
     triangle = upper + np.outer(upper[:, 0], shifts)
     return Solution(
-        centred, weights, coef, kept, residuals, rss, triangle, centred_root, root, well_conditioned
-    )
+        centred, weights, coef, kept, residuals, rss, triangle, centred_root, root, tolerances,
+        well_conditioned,
+    )  # fmt: skip
 
 
-def independent_columns(upper: Floats, sizes: Floats) -> tuple[Ints, Floats | None]:
+def independent_columns(
+    upper: Floats, sizes: Floats, tolerances: Floats
+) -> tuple[Ints, Floats | None]:
     """The columns of a triangular factor that add something to those before them.
 
-    `sizes` are the columns' norms before centring, which set the level of rounding. With the
+    `sizes` are the columns' norms before centring, of which `tolerances` may be rounding. With the
     columns comes, if any is dropped, the rotation that makes the rest triangular again.
     """
     n_rows, n_columns = upper.shape
+    if _clearly_independent(upper, sizes, tolerances.max(initial=0.0)):
+        return np.arange(n_columns), None
     scaled = upper / np.where(sizes > 0, sizes, 1.0)
-    if n_rows == n_columns and np.abs(scaled.diagonal()).min(initial=1.0) > _REDUNDANT:
-        with np.errstate(all="ignore"):
-            if np.abs(_inverse(scaled)).sum(axis=0).max(initial=0.0) < 1 / _REDUNDANT:
-                return np.arange(n_columns), None
     kept: list[int] = []
     basis, inverse = np.zeros((n_rows, n_rows)), np.zeros((n_rows, n_rows))
     for index, column in enumerate(scaled.T):
@@ -94,17 +104,19 @@ def independent_columns(upper: Floats, sizes: Floats) -> tuple[Ints, Floats | No
         new = column - along @ basis[:rank]
         new -= (basis[:rank] @ new) @ basis[:rank]
         mix, length = inverse[:rank, :rank] @ along, np.linalg.norm(new)
-        if rank < n_rows and length > _REDUNDANT * (1 + np.abs(mix).sum()):
+        if rank < n_rows and length > tolerances[index] + np.abs(mix) @ tolerances[kept]:
             basis[rank] = new / length
             inverse[:rank, rank], inverse[rank, rank] = -mix / length, 1 / length
             kept.append(index)
     return np.array(kept, dtype=np.intp), basis[: len(kept)]
 
 
-def _middle(column: Floats) -> float:
-    """A value from the thick of the column. Unlike a mean, it leaves a constant exactly zero."""
-    sample = np.sort(column[:: len(column) // 200 + 1])
-    return float(sample[len(sample) // 2])
+def _clearly_independent(upper: Floats, sizes: Floats, tolerance: float) -> bool:
+    scaled = upper / np.where(sizes > 0, sizes, 1.0)
+    if len(upper) != len(sizes) or np.abs(scaled.diagonal()).min(initial=1.0) <= tolerance:
+        return False
+    with np.errstate(all="ignore"):
+        return bool(np.abs(_inverse(scaled)).sum(axis=0).max(initial=0.0) * tolerance < 1)
 
 
 def _is_large(matrix: Matrix) -> bool:
@@ -148,14 +160,10 @@ def _by_cross_products(matrix: Matrix, weights: Floats | None) -> tuple[Floats, 
         blend = np.zeros(matrix.n_columns)
         blend[rest] = np.random.default_rng(0).uniform(1, 2, len(rest)) / sizes[rest]
         blend[leading] = -solve_triangular(square, upper @ blend)
-        left_over = np.sqrt(_sum_of_squares(matrix.times(blend), weights))
+        left_over = np.sqrt(total_squares(matrix.times(blend), weights, intercept=False))
         if left_over > _REDUNDANT * np.linalg.norm(blend * sizes):
             return None
     return upper, leading
-
-
-def _sum_of_squares(values: Floats, weights: Floats | None) -> float:
-    return float(values @ (values if weights is None else values * weights))
 
 
 def _by_qr(matrix: Matrix, y: Floats, weights: Floats | None) -> tuple[Floats, Floats]:

@@ -5,9 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from funcform.data.aliases import Floats, Ints
+from funcform.data.aliases import Bools, Floats, Ints
 from funcform.formula.matrix import Matrix
+from funcform.model.cross_products import weighted
 
+MAX_KEPT_CELLS = 1 << 22
+"""The most numbers that are worked out once and kept for every resample or draw."""
 _FULL_LEVERAGE = 1 - 1e-10
 
 
@@ -29,11 +32,17 @@ class Solution:
     """Turns a row of the centred matrix into orthonormal coordinates."""
     root: Floats
     """The same for a row as given, so root @ root.T is the inverse of X'WX."""
+    tolerances: Floats
+    """The share of each column that was taken to be rounding."""
     well_conditioned: bool
 
     @property
     def rank(self) -> int:
         return len(self.kept)
+
+    @cached_property
+    def is_redundant(self) -> Bools:
+        return np.bincount(self.kept, minlength=len(self.coef)) == 0
 
     @property
     def df_residual(self) -> int:
@@ -55,7 +64,7 @@ class Solution:
 
     def weighted(self, values: Floats) -> Floats:
         """Each row's value times its weight."""
-        return values if self.weights is None else values * self.weights
+        return weighted(values, self.weights)
 
     def rotated(self, values: Floats) -> Floats:
         """X' v, in orthonormal coordinates."""
@@ -65,6 +74,34 @@ class Solution:
         """The blend of the weighted design's columns that has these orthonormal coordinates."""
         column = self.centred.times(self.centred_root @ coordinates)
         return column if self.weights is None else column * np.sqrt(self.weights)
+
+    def orthonormal_rows(self, rows: slice | None = None) -> Floats:
+        """Rows of the weighted design, as columns, in coordinates where X'WX is the identity."""
+        block = self.centred_root.T @ self.centred.dense(rows)
+        return block if self.weights is None else block * np.sqrt(self.weights[rows or slice(None)])
+
+    def share_of(self, rows: Ints) -> tuple[Floats, Floats]:
+        """What some rows add to Q'Q and to Q'r, for the orthonormal design Q and the residuals r.
+
+        Over all the rows these are the identity and zero, so subtracting gives the others' share.
+        """
+        weights = None if self.weights is None else self.weights[rows]
+        part = replace(self, centred=self.centred.take(rows), weights=weights)
+        return part.meat(np.ones(len(rows))), part.rotated(part.weighted(self.residuals[rows]))
+
+    def undetermined(self, matrix: Matrix) -> Bools:
+        """Rows whose prediction would change with the choice of which redundant column to drop."""
+        found = np.zeros(matrix.n_rows, dtype=bool)
+        if self.is_redundant.any():
+            null = (np.eye(matrix.n_columns) - self.root @ self.triangle)[:, self.is_redundant]
+            total = len(self.residuals) if self.weights is None else self.weights.sum()
+            typical = np.linalg.norm(self.triangle, axis=0)[self.is_redundant] / np.sqrt(total)
+            share = max(1e-9, 10 * self.tolerances.max())
+            for rows in matrix.chunks():
+                block = matrix.dense(rows)
+                rounding = share * (np.abs(null.T) @ np.abs(block) + typical[:, None])
+                found[rows] = (np.abs(null.T @ block) > rounding).any(axis=0)
+        return found
 
     def variances_at(self, matrix: Matrix, root: Floats) -> Floats:
         """As `row_variances`, at a cost that does not grow with the levels where that is safe."""
@@ -87,6 +124,16 @@ class Solution:
         leverage[leverage > _FULL_LEVERAGE] = 1.0
         return leverage
 
+    def influence(self) -> dict[str, Floats]:
+        """R's `rstandard`, `hatvalues` and `cooks.distance`. A row with leverage 1 gets NaN."""
+        slack = np.where(self.leverage < 1, 1 - self.leverage, np.nan)
+        standardised = self.weighted_residuals / np.sqrt((self.variance or np.nan) * slack)
+        return {
+            "std_residual": standardised,
+            "leverage": self.leverage,
+            "cooks_distance": standardised**2 * self.leverage / (slack * max(self.rank, 1)),
+        }
+
     def row_variances(self, power: int) -> Floats:
         """Each row's squared weighted residual over (1 − leverage) to `power`: HC0, HC2 or HC3.
 
@@ -103,12 +150,12 @@ class Solution:
 
     def clustered_meat(self, clusters: Ints, n_clusters: int) -> Floats:
         """The covariance of `effects`, from the residuals summed within independent clusters."""
-        matrix, pulls = self.centred, self.weighted(self.residuals)
+        matrix, products = self.centred, self.weighted(self.residuals)
         stored = matrix.n_rows * (len(matrix.plain) + len(matrix.dummies))
         if self.well_conditioned and n_clusters * matrix.n_columns > 4 * stored:
-            sums = matrix.sparse_sums_by(clusters, n_clusters, pulls)
+            sums = matrix.sparse_sums_by(clusters, n_clusters, products)
             return self.centred_root.T @ (sums @ sums.T).toarray() @ self.centred_root
-        scores = self.centred_root.T @ matrix.sums_by(clusters, n_clusters, pulls)
+        scores = self.centred_root.T @ matrix.sums_by(clusters, n_clusters, products)
         return scores @ scores.T
 
     def meat(self, variances: Floats) -> Floats:
@@ -130,9 +177,3 @@ def row_variances(matrix: Matrix, root: Floats) -> Floats:
         block = root.T @ matrix.dense(rows)
         np.einsum("ij,ij->j", block, block, out=variances[rows])
     return variances
-
-
-def deviance(rss: Floats, n: int, weights: Floats | None) -> Floats:
-    """−2 log-likelihood of models of the same rows, from their residual sums of squares."""
-    constant = 0.0 if weights is None else np.log(weights).sum()
-    return n * (np.log(2 * np.pi * rss / n) + 1) - constant

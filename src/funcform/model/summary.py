@@ -1,19 +1,19 @@
 """What R's `summary` reports about a fit, as text and as HTML."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from funcform import display
+from funcform.data.aliases import Floats
+from funcform.model.coded_rows import CodedRows
 from funcform.model.covariance import Covariance
 from funcform.model.inference import f_p_value, t_tests
-from funcform.text import number, p_value
-
-if TYPE_CHECKING:
-    from funcform.model.fit import Fit
+from funcform.model.solution import Solution
+from funcform.text import listing, number, p_value
 
 _STARS = {0.001: "***", 0.01: "**", 0.05: "*", 0.1: "."}
 _STARS_KEY = "Signif. codes: 0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1"
@@ -21,46 +21,89 @@ _QUARTILES = ("Min", "1Q", "Median", "3Q", "Max")
 _HEADER = ("", "Estimate", "Std. Error", "t value", "Pr(>|t|)", "")
 
 
-def tidy(fit: "Fit", covariance: Covariance, level: float) -> pd.DataFrame:
+def tidy(
+    names: Sequence[str], solution: Solution, covariance: Covariance, level: float = 0.95
+) -> pd.DataFrame:
     """One row for each coefficient."""
-    std_errors = np.where(fit.is_redundant, np.nan, covariance.std_errors)
-    estimates = np.where(fit.is_redundant, np.nan, fit.solution.coef)
-    table = t_tests(estimates, std_errors, covariance.df, level)
-    table.insert(0, "term", fit.design.names)
+    estimates, errors = np.where(
+        solution.is_redundant, np.nan, [solution.coef, covariance.std_errors]
+    )
+    table = t_tests(estimates, errors, covariance.df, level)
+    table.insert(0, "term", names)
     return table
 
 
-def glance(fit: "Fit", covariance: Covariance) -> pd.Series:
+def glance(coded: CodedRows, solution: Solution, covariance: Covariance) -> dict[str, float]:
     """The statistics of the whole fit. The F test uses `covariance`."""
-    solution, skip = fit.solution, int(fit.design.intercept)
-    df_model = solution.rank - skip
-    f_statistic, df_test = np.nan, covariance.df
+    skip, share = int(coded.design.intercept), r_squared(coded, solution)
+    df_model, f_statistic = solution.rank - skip, np.nan
     if df_model and solution.rss:
-        f_statistic = fit.explained_squares / df_model / solution.variance
+        slopes = solution.effects[skip:]
+        f_statistic = float(slopes @ slopes) / df_model / solution.variance
         if not covariance.is_classical:
-            f_statistic, df_test = _wald(fit, covariance)
-    return pd.Series(
-        {
-            "n": fit.n,
-            "df_residual": solution.df_residual,
-            "sigma": np.sqrt(solution.variance),
-            "r_squared": fit.r_squared,
-            "adj_r_squared": 1
-            - (1 - fit.r_squared) * (fit.n - skip) / max(solution.df_residual, 1),
-            "f_statistic": f_statistic,
-            "p_value": float(f_p_value(f_statistic, df_model, df_test)),
-            "aic": fit.information_criterion(2),
-            "bic": fit.information_criterion(np.log(fit.n)),
-        }
-    )
+            f_statistic = _wald(slopes, (solution.triangle @ covariance.root)[skip:], covariance)
+    return {
+        "n": coded.n,
+        "df_residual": solution.df_residual,
+        "sigma": np.sqrt(solution.variance),
+        "r_squared": share,
+        "adj_r_squared": 1 - (1 - share) * (coded.n - skip) / max(solution.df_residual, 1),
+        "f_statistic": f_statistic,
+        "p_value": float(f_p_value(f_statistic, df_model, covariance.df)),
+    }
 
 
-def _wald(fit: "Fit", covariance: Covariance) -> tuple[float, int]:
+def _wald(slopes: Floats, root: Floats, covariance: Covariance) -> float:
     """The test that every slope is 0, or NaN where the covariance is too singular for one."""
-    skip = int(fit.design.intercept)
-    rotated = (fit.solution.triangle @ covariance.root)[skip:]
-    scaled, _, rank, _ = np.linalg.lstsq(rotated, fit.solution.effects[skip:], rcond=1e-6)
-    return (float(scaled @ scaled / rank) if rank == len(rotated) else np.nan), covariance.df
+    scaled, _, rank, _ = np.linalg.lstsq(root, slopes, rcond=1e-6)
+    is_whole = rank == len(slopes) and covariance.unseen is None
+    return float(scaled @ scaled / rank) if is_whole else np.nan
+
+
+def r_squared(coded: CodedRows, solution: Solution) -> float:
+    explained = float(np.square(solution.effects[int(coded.design.intercept) :]).sum())
+    if _is_constant(coded, solution) or not solution.df_residual or not explained + solution.rss:
+        return np.nan
+    return explained / (explained + solution.rss)
+
+
+def _is_constant(coded: CodedRows, solution: Solution) -> bool:
+    return solution.rss == 0 and coded.y.min() == coded.y.max()
+
+
+def problems(coded: CodedRows, solution: Solution) -> list[str]:
+    """What is degenerate about a fit."""
+    found, plain = [], coded.matrix.plain
+    redundant = np.flatnonzero(solution.is_redundant).tolist()
+    flat = [place for place in redundant if place in plain and np.ptp(plain[place]) == 0]
+    for places, reason in (
+        (flat, "constant"),
+        (sorted(set(redundant) - set(flat)), "fixed by the other terms in these rows"),
+    ):
+        if places:
+            names = listing(coded.design.names[place] for place in places)
+            found.append(f"Redundant, so not estimated: {names} ({reason}).")
+    if not solution.df_residual:
+        found.append(
+            "No residual degrees of freedom: there are as many coefficients as rows, so there "
+            "are no errors, tests or R². Drop terms or add rows."
+        )
+    elif _is_constant(coded, solution):
+        found.append(
+            f"{coded.formula.response} is constant, so there is nothing to explain or test."
+        )
+    elif not solution.rss:
+        found.append("A perfect fit: every residual is 0, so there are no tests.")
+    return found
+
+
+def residual_quartiles(solution: Solution) -> pd.Series:
+    # Sorting is vectorised, and faster than the selection that quantile would otherwise run.
+    ordered = np.sort(solution.weighted_residuals)
+    at = np.linspace(0, len(ordered) - 1, 5)
+    low, high = ordered[np.floor(at).astype(int)], ordered[np.ceil(at).astype(int)]
+    name = "Residuals" if solution.weights is None else "Weighted residuals"
+    return pd.Series(low + (high - low) * (at % 1), index=_QUARTILES, name=name)
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,24 +166,3 @@ class Summary:
             display.html_lines(self._closing_lines()),
             f"<strong>{display.html_lines(self.notes)}</strong>",
         )
-
-
-def summarise(fit: "Fit", covariance: Covariance) -> Summary:
-    """Gather the summary, with a notice if the classical errors that it shows would mislead."""
-    notes = [*fit.notes, *covariance.notes]
-    if covariance.is_classical and fit.variance_notice:
-        notes.append(fit.variance_notice)
-    # Sorting is vectorised, and faster than the selection that quantile would otherwise run.
-    ordered = np.sort(fit.solution.weighted_residuals)
-    at = np.linspace(0, len(ordered) - 1, 5)
-    low, high = ordered[np.floor(at).astype(int)], ordered[np.ceil(at).astype(int)]
-    name = "Residuals" if fit.weights is None else "Weighted residuals"
-    return Summary(
-        fit.formula,
-        pd.Series(low + (high - low) * (at % 1), index=_QUARTILES, name=name),
-        tidy(fit, covariance, 0.95),
-        glance(fit, covariance),
-        (fit.solution.rank - fit.design.intercept, covariance.df),
-        covariance.label,
-        tuple(notes),
-    )

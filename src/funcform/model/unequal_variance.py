@@ -43,10 +43,10 @@ def find_disagreement(solution: Solution) -> Disagreement | None:
         return None
     sizes, n_slopes = _Scores.of(_residual_sizes(solution)), max(solution.rank - 1, 1)
     for index in suspects:
-        pulls = solution.column_along(root[index])
+        influences = solution.column_along(root[index])
         if (
-            _chance_of_trend(pulls, sizes) < CHANCE_OF_TREND / n_slopes
-            or _chance_of_rise(np.abs(pulls), sizes) < CHANCE_AT_ENDS / n_slopes
+            _chance_of_trend(influences, sizes) < CHANCE_OF_TREND / n_slopes
+            or _chance_of_rise(np.abs(influences), sizes) < CHANCE_AT_ENDS / n_slopes
         ):
             return Disagreement(int(solution.kept[index]), float(ratios[index]))
     # With one slope, the fitted values are the direction that was just tested.

@@ -99,10 +99,10 @@ class Keeper:
             return None if data is None else Project(data), self._model_of(response)
         if response is not None or self._default_weights is not None:
             raise FuncformError("a fit has its own response and weights. Write explore(fit).")
-        table = as_frame(data.table)
-        name, setup = weights_code(table, data.table_weights, data.weights_column)
+        table = as_frame(data.spec.table)
+        name, setup = weights_code(table, data.spec.weights, data.spec.weights_column)
         if setup:
-            table[name] = data.table_weights
+            table[name] = data.spec.weights
         project = Project(table, tuple(setup))
         project.is_plain = False  # A fit does not remember what sort of table it came from.
         return project, Model.of(data, name)

@@ -4,7 +4,8 @@ import pandas as pd
 
 from funcform.data.columns import as_weights
 from funcform.formula.parsing import Formula, parse_formula
-from funcform.model.fit import Fit, fit_formula
+from funcform.model.fit import Fit
+from funcform.model.spec import Spec
 from funcform.session.code import Name, call
 from funcform.session.record import Record
 from funcform.session.steps import Recoding
@@ -35,7 +36,7 @@ class Model(Record, frozen=True):
 
     def fit(self, table: pd.DataFrame) -> Fit:
         weights = as_weights(self.weights, table)
-        return fit_formula(self.parsed, table, weights, weights_column=self.weights)
+        return Fit(Spec(self.parsed, table, weights, self.weights))
 
     def code(self, variable: str, table: str) -> str:
         """The statement that fits it to the script's `table`."""

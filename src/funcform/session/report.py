@@ -66,9 +66,11 @@ def write_report(
 
 
 def _page(fit: Fit, steps: str, code: str) -> str:
-    size = f"{counted(len(fit.table), 'row')} and {counted(fit.table.shape[1], 'column')}."
+    size = (
+        f"{counted(len(fit.spec.table), 'row')} and {counted(fit.spec.table.shape[1], 'column')}."
+    )
     sections = {
-        "Data": html_lines([size, *fit.notes]) + profile_table(profile_columns(fit.table)),
+        "Data": html_lines([size, *fit.notes]) + profile_table(profile_columns(fit.spec.table)),
         "Steps": steps,
         "Checks": "".join(
             f"<h3>{escape(column)}</h3>{verdict_lines(found.verdicts)}{html_lines(found.notices)}"
@@ -91,7 +93,7 @@ def _plots(fit: Fit) -> Iterator[tuple[str, Callable[[], Any]]]:
     for column in fit.parsed.predictors[:_MOST_EFFECT_PLOTS]:
         yield f"Predictions along {column}", partial(plot_effect, fit, column)
     yield "Diagnostics", partial(plot_diagnostics, fit)
-    if fit.solution.rank > 1:
+    if fit.rank > 1:
         yield "Parameter space", partial(plot_parameter_space, fit)
 
 

@@ -63,8 +63,8 @@ def view_script(space: Workspace, view: View, plain: bool) -> str:
 def parameter_script(space: ParameterSpace, view: ParameterView) -> str:
     """The script for a view of the parameter space."""
     fit, found = space.fit, space.refitted(view)
-    steps = [drop_rows_code(fit.table, view.left_out)] if view.left_out else []
-    weights, setup = weights_code(fit.table, fit.table_weights, fit.weights_column)
+    steps = [drop_rows_code(fit.spec.table, view.left_out)] if view.left_out else []
+    weights, setup = weights_code(fit.spec.table, fit.spec.weights, fit.spec.weights_column)
     lines = [call("fit = ff.lm", str(found.fit.parsed), Name("data"), weights=weights)]
     if view.overlay == "bootstrap":
         lines.append(call("cloud = ff.bootstrap", Name("fit"), N_DRAWS, cluster=view.cluster))

@@ -6,7 +6,8 @@ from funcform.data.columns import column_kind
 from funcform.data.tables import get_column
 from funcform.formula.expression import Column, Expression
 from funcform.formula.parsing import Formula, term_columns
-from funcform.formula.powers import IDENTITY, Power, power_of
+from funcform.formula.powers import IDENTITY, Power
+from funcform.formula.transforms import power_of
 from funcform.model.fit import Fit
 from funcform.views.view import View
 
@@ -26,7 +27,7 @@ def candidate_view(fit: Fit, column: str, power: Power | None) -> View:
     """
     formula = fit.parsed
     y, y_power = formula.response.columns[0], power_of(formula.response) or IDENTITY
-    if column_kind(get_column(fit.table, column)) != "factor":
+    if column_kind(get_column(fit.spec.table, column)) != "factor":
         return View(column, y, None, power or IDENTITY, y_power, adjust=formula.terms)
     for term in formula.terms:
         along = term_columns(term)[0]

@@ -9,7 +9,6 @@ from funcform.analysis.smoothing.curves import Curve, SortedRows
 from funcform.data.aliases import Floats
 from funcform.errors import FuncformError
 from funcform.model.fit import Fit
-from funcform.model.influence import influence_measures
 from funcform.text import counted
 from funcform.views.density import Cloud, count_points
 
@@ -38,19 +37,17 @@ class Diagnostics:
 
 def diagnose(fit: Fit) -> Diagnostics:
     """Rows with leverage 1 have no standardised residual, and are left out with a note."""
-    if not fit.solution.rss:
+    if not fit.deviance:
         raise FuncformError(f"there are no residuals to diagnose. {fit.problems[-1]}")
-    measures, notes = influence_measures(fit.solution), list(fit.notes)
+    measures, notes = fit.influence(), list(fit.notes)
     usable = measures["leverage"] < 1
     rows = slice(None) if usable.all() else usable
     if not usable.all():
         notes.append(f"{counted(int((~usable).sum()), 'row')} left out: leverage 1.")
-    labels = fit.table.index[fit.used][rows] if fit.n < len(fit.table) else fit.table.index[rows]
-    standard, leverage, cooks = (values[rows] for values in measures.values())
-    fitted, residuals = (
-        (fit.y - fit.solution.residuals)[rows],
-        fit.solution.weighted_residuals[rows],
-    )
+    labels = fit.column(fit.parsed.columns[0]).index[rows]
+    fitted, residuals, standard, leverage, cooks = (values[rows] for values in measures.values())
+    if fit.weights is not None:
+        residuals = residuals * np.sqrt(fit.weights[rows])
     size, by_fitted = np.abs(standard), SortedRows(fitted)
 
     def named(x: Floats, y: Floats, extremeness: Floats) -> tuple[tuple[float, float, str], ...]:
@@ -75,7 +72,7 @@ def diagnose(fit: Fit) -> Diagnostics:
         Panel(
             count_points(leverage, standard),
             None,
-            _cooks_contours(leverage.max(), fit.solution.rank),
+            _cooks_contours(leverage.max(), fit.rank),
             named(leverage, standard, cooks),
         ),
         tuple(notes),

@@ -14,7 +14,7 @@ from funcform.formula.parsing import Formula
 from funcform.formula.powers import Power
 from funcform.model.fit import Fit
 from funcform.text import counted
-from funcform.views.reshaping import Predictor, refit
+from funcform.views.reshaping import Predictor
 from funcform.views.slices import Slice, slice_column, slice_for_terms
 
 OVERLAYS = ("nothing", "bootstrap", "new samples")
@@ -98,13 +98,18 @@ class ParameterSpace:
     def _refit(
         self, formula: Formula, terms: tuple[str, str], left_out: tuple[int, ...]
     ) -> Refitted:
-        fit, rows = refit(self.fit, formula), np.arange(len(self.fit.table))
+        fit = self.fit if formula == self.fit.parsed else self.fit.update(formula)
         first, second = (fit.design.names[place] for place in choose_terms(self.fit, terms))
         if left_out:
-            rows = np.delete(rows, left_out)
-            fit = refit(self.fit, formula, rows)
+            kept = (
+                np.ones(len(fit.used), dtype=bool)
+                if fit.spec.rows is None
+                else fit.spec.rows.copy()
+            )
+            kept[list(left_out)] = False
+            fit = fit.update(rows=kept)
         choose_terms(fit, (first, second))
         section = slice_for_terms(fit, (first, second))
         nowhere = np.empty(0), np.empty(0)
-        places = section.place(self.fit.table.iloc[list(left_out)]) if left_out else nowhere
-        return Refitted(fit, (first, second), section, rows[fit.used], places)
+        places = section.place(self.fit.spec.table.iloc[list(left_out)]) if left_out else nowhere
+        return Refitted(fit, (first, second), section, np.flatnonzero(fit.used), places)

@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 
 from funcform.data.aliases import Floats, Ints
-from funcform.data.columns import as_numbers, column_kind, level_name
-from funcform.errors import FuncformError, did_you_mean
-from funcform.formula.expression import Expression, is_call
-from funcform.formula.powers import IDENTITY, LOG, power_of
-from funcform.formula.variables import evaluate
+from funcform.data.columns import as_numbers, level_name
+from funcform.errors import FuncformError
+from funcform.formula.expression import Expression
+from funcform.formula.powers import IDENTITY, LOG
+from funcform.formula.steps import Line
+from funcform.formula.transforms import find_transform
+from funcform.model.coded_rows import rows_with
 from funcform.model.covariance import Covariance
 from funcform.model.fit import Fit
 from funcform.model.inference import t_quantile
-from funcform.model.prediction import code_rows, undetermined_rows, with_fitted_kinds
-from funcform.model.typical import rows_with, show_value, typical_values
 from funcform.text import listing
 from funcform.views.density import Cloud, Range, count_points, finite_range
 from funcform.views.measures import Measure, commonest_levels, spread_out
@@ -37,17 +37,15 @@ class Slice:
     held: dict[str, Any]
     grid: Floats
     rows: Floats
-    """The design's row at each point of the grid, signed so that larger responses are higher."""
+    """The design's row at each point of the grid."""
+    to_axis: Line
+    """From the model's scale to positions along y."""
     points: tuple[Floats, Floats]
     """Each fitted row's partial residual: its residual, plus the slice's height at its x."""
     cloud: Cloud
     intercept_at: float | None
     """Where the height is the intercept, if that is on the slice."""
     notes: tuple[str, ...]
-
-    @property
-    def sign(self) -> int:
-        return 1 if self.y.power.increasing else -1
 
     @property
     def corners(self) -> Ints:
@@ -60,53 +58,38 @@ class Slice:
 
     def heights(self, coef: Floats) -> Floats:
         """The curve for some coefficients, or one curve for each row of them."""
-        return coef @ self.rows.T
+        return self.to_axis.forward(coef @ self.rows.T)
 
     def band(self, covariance: Covariance, level: float, simultaneous: bool = False) -> Floats:
         """A row of lower ends and a row of upper ones: pointwise, or Scheffé's."""
         reach = t_quantile(level, covariance.df)
         if simultaneous:
-            reach = covariance.joint_radius(level, self.fit.solution.rank)
-        margin = reach * np.linalg.norm(self.rows @ covariance.root, axis=1)
-        return self.heights(self.fit.solution.coef) + np.outer([-1, 1], margin)
+            reach = covariance.joint_radius(level, self.fit.rank)
+        margin = reach * covariance.errors_of(self.rows) * abs(self.to_axis.slope)
+        return self.heights(self.fit.estimates) + np.outer([-1, 1], margin)
 
     def place(self, rows: pd.DataFrame) -> tuple[Floats, Floats]:
         """Positions for rows that the fit did not use. NaN for one that it cannot predict."""
-        fit, x, y = self.fit, np.full(len(rows), np.nan), np.full(len(rows), np.nan)
-        known = np.ones(len(rows), dtype=bool)
-        for variable in fit.design.levels:
-            names = rows[variable.columns[0]].astype(object).map(level_name)
-            known &= names.isin(fit.design.level_names(variable)).to_numpy()
-        rows, column = rows[known], self.x.name
+        values, heights = rows[self.x.name], self.fit.predictor.heights
         if self.x.levels:
-            x[known] = pd.Index(self.x.levels).get_indexer(
-                rows[column].astype(object).map(level_name)
-            )
+            places = pd.Index(self.x.levels).get_indexer(values.astype(object).map(level_name))
+            x = np.where(places < 0, np.nan, places)
         else:
-            x[known] = self.x.power.to_axis(as_numbers(rows[column]))
-        own = _heights_at(fit, rows)
-        on_slice = _heights_at(fit, rows_with(self.held, {column: rows[column].array}))
-        y[known] = self.sign * (_response(fit, rows) - own + on_slice)
-        return x, y
+            x = self.x.power.to_axis(as_numbers(values))
+        on_slice = heights(rows_with(self.held, {self.x.name: values.array}))
+        return x, self.to_axis.forward(self.fit.coded.response_in(rows) - heights(rows) + on_slice)
 
 
 def slice_fit(
     fit: Fit, column: str, at: Mapping[str, Any] | None = None, reach_intercept: bool = False
 ) -> Slice:
     """Slice along `column`. Others are held as `at` says, or at their median or commonest level."""
-    column, at = str(column), {str(name): value for name, value in (at or {}).items()}
-    for name in (column, *at):
-        if name not in fit.parsed.predictors:
-            raise FuncformError(
-                f"{name!r} is not a predictor in {fit.formula}. "
-                + did_you_mean(name, fit.parsed.predictors)
-            )
-    given = with_fitted_kinds(fit, pd.DataFrame([at]))
-    at |= {name: float(as_numbers(given[name])[0]) for name in at if name in fit.ranges}
-    held = typical_values(fit) | at if len(fit.parsed.predictors) > 1 else {}
+    fit.coded.require_predictor(column := str(column))
+    at = fit.coded.read_values(at) if at else {}
+    held = fit.coded.typical | at if len(fit.parsed.predictors) > 1 else {}
     held.pop(column, None)
     notes, intercept_at = list(fit.notes), None
-    if factor := next((v for v in fit.design.levels if v.columns[0] == column), None):
+    if factor := fit.design.factor_of(column):
         shown = commonest_levels(fit.values(factor), column)
         measure, x, values = (
             Measure(column, levels=shown.names),
@@ -124,10 +107,10 @@ def slice_fit(
             values = np.asarray(values)
         notes += shown.notes
     else:
-        logged = all(_is_logged(v) for v in fit.parsed.variables if column in v.columns)
+        logged = all(_is_logged(fit, variable) for variable in fit.parsed.using(column))
         power = LOG if logged and fit.ranges[column][0] > 0 else IDENTITY
-        measure = Measure(column, power, column_kind(fit.column(column)) == "date")
-        values = as_numbers(fit.column(column))
+        measure = Measure(column, power, fit.coded.is_date(column))
+        values = fit.coded.numbers(column)
         x = power.to_axis(values)
         ends = finite_range(x)
         if reach_intercept:
@@ -135,27 +118,32 @@ def slice_fit(
         grid = np.linspace(*finite_range(np.array([*ends, intercept_at], dtype=float)), _N_POINTS)
         grid_values = power.from_axis(grid)
 
-    y_power = power_of(fit.parsed.response)
-    if y_power is None or not y_power.allows(as_numbers(fit.column(fit.parsed.columns[0]))).all():
-        y_measure = Measure(str(fit.parsed.response))
-    else:
-        y_measure = Measure(fit.parsed.columns[0], y_power)
-    sign = 1 if y_measure.power.increasing else -1
+    y_measure, to_axis = _response_axis(fit)
     y = fit.y
     if held:
-        y = fit.solution.residuals + _heights_at(fit, rows_with(held, {column: values}))
-        stated = (f"{name} = {show_value(fit, name, value)}" for name, value in held.items())
+        y = y - fit.matrix.times(fit.estimates)
+        y += fit.predictor.heights(rows_with(held, {column: values}))
+        stated = (f"{name} = {fit.coded.show_value(name, value)}" for name, value in held.items())
         notes.insert(0, f"Held at {listing(stated)}. Points are partial residuals.")
-    y = y if sign > 0 else -y
-    new = code_rows(fit, rows_with(held, {column: grid_values}), strict=False)
-    rows = sign * new.matrix.dense().T
-    rows[new.missing | undetermined_rows(fit, new.matrix) | np.isnan(grid)] = np.nan
+    y = y if to_axis == Line() else to_axis.forward(y)
+    rows = fit.predictor.design_rows(rows_with(held, {column: grid_values}))
+    rows[np.isnan(grid)] = np.nan
     drawn = ~(np.isnan(x) | np.isnan(y))
     if not drawn.any():
         raise FuncformError(f"the fit has no prediction there. {notes[0]} Choose other values.")
     cloud = count_points(x, y) if drawn.all() else count_points(x[drawn], y[drawn])
     return Slice(
-        fit, measure, y_measure, held, grid, rows, (x, y), cloud, intercept_at, tuple(notes)
+        fit,
+        measure,
+        y_measure,
+        held,
+        grid,
+        rows,
+        to_axis,
+        (x, y),
+        cloud,
+        intercept_at,
+        tuple(notes),
     )
 
 
@@ -178,21 +166,19 @@ def slice_column(fit: Fit, terms: tuple[str, str]) -> tuple[str, dict[str, Any]]
     return next((name for name in columns if name not in at), columns[0]), at
 
 
-def _is_logged(variable: Expression) -> bool:
-    """Whether the variable is a logarithm, perhaps shifted, and so straight on a log axis."""
-    while is_call(variable, "I", "-", "center", "scale"):
-        variable = variable.arguments[0]  # type: ignore[union-attr]
-    return is_call(variable, "log", "log2", "log10")
+def _is_logged(fit: Fit, variable: Expression) -> bool:
+    """Whether the variable is straight on a log axis."""
+    transform = find_transform(variable, fit.coded.learned)
+    return transform is not None and transform.rung == LOG
 
 
-def _heights_at(fit: Fit, rows: pd.DataFrame) -> Floats:
-    new = code_rows(fit, rows, strict=False)
-    return np.where(new.missing, np.nan, new.matrix.times(fit.solution.coef))
-
-
-def _response(fit: Fit, rows: pd.DataFrame) -> Floats:
-    columns = {name: as_numbers(rows[name]) for name in fit.parsed.response.columns}
-    return evaluate(fit.parsed.response, columns, fit.frame.learned)
+def _response_axis(fit: Fit) -> tuple[Measure, Line]:
+    """The response in its own units if it stands on the ladder, and the way to that axis."""
+    power, line = fit.scale.transform.rung, fit.scale.transform.line
+    if power is None:
+        return Measure(str(fit.parsed.response)), Line()
+    slope = (1 if power.increasing else -1) / line.slope
+    return Measure(fit.scale.name, power), Line(slope, -line.shift * slope)
 
 
 def _intercept_position(fit: Fit, x: Measure, held: dict[str, Any], ends: Range) -> float | None:
@@ -202,7 +188,7 @@ def _intercept_position(fit: Fit, x: Measure, held: dict[str, Any], ends: Range)
 
     def others(positions: Floats) -> Floats:
         rows = rows_with(held, {x.name: x.power.from_axis(positions)})
-        new = code_rows(fit, rows, strict=False)
+        new = fit.coded.code(rows, strict=False)
         return np.where(new.missing, np.nan, new.matrix.dense()[1:])
 
     # A centred predictor vanishes somewhere among the data; any other, at the axis's origin.

@@ -20,18 +20,18 @@ from funcform.data.columns import (
     as_weights,
     column_kind,
     finite_numbers,
-    is_boolean,
     weights_name,
 )
 from funcform.data.factors import fct_collapse
 from funcform.data.tables import as_frame, get_column
 from funcform.errors import FuncformError
+from funcform.formula.evaluation import factor_variable
 from funcform.formula.expression import Expression
 from funcform.formula.parsing import Formula, Term, parse_formula, term_columns
 from funcform.formula.powers import IDENTITY, LOG, Power
 from funcform.formula.tokens import quote_name
-from funcform.formula.variables import factor_variable
-from funcform.model.fit import Fit, fit_formula
+from funcform.model.fit import Fit
+from funcform.model.spec import Spec
 from funcform.views.measures import ShownLevels, commonest_levels, spread_out
 from funcform.views.view import Merges, View
 
@@ -164,18 +164,16 @@ class Workspace:
         return SortedRows(self.numbers(view.x), levels.codes, len(levels.names), self.weights)
 
     def _fit(self, view: View) -> Fit:
-        # Blanking the response leaves a row out without copying the table.
-        blank = np.isnan(self.positions(view.y, view.y_power))
-        blank[list(view.left_out)] = True
-        if view.x_power != IDENTITY:
-            blank |= np.isnan(self.positions(view.x, view.x_power))
+        kept = np.ones(len(self.table), dtype=bool)
+        kept[list(view.left_out)] = False
+        for name, power in (view.x, view.x_power), (view.y, view.y_power):
+            if power != IDENTITY:
+                kept &= ~np.isnan(self.positions(name, power)) | np.isnan(self.numbers(name))
         table = self.table.copy(deep=False)
-        if blank.any() or is_boolean(table[view.y]):
-            table[view.y] = np.where(blank, np.nan, self.numbers(view.y))
         if view.by is not None or self.kind(view.x) == "factor":
             table[view.grouping] = self.factor(view.grouping, view.merges)
-        formula = self.formula(view)
-        return fit_formula(formula, table, self.weights, weights_column=self.weights_column)
+        spec = Spec(self.formula(view), table, self.weights, self.weights_column)
+        return Fit(spec.changed(rows=kept))
 
     def _roles(self, view: View) -> tuple[str | None, str | None]:
         """The numeric predictor and the factor."""

@@ -25,7 +25,7 @@ def parameter_controls(
 ) -> list[Any]:
     fit, bind = space.fit, explorer.bind
     names = fit.coef.dropna().index.tolist()
-    columns = [_NONE, *((name, name) for name in fit.table.columns.unique())]
+    columns = [_NONE, *((name, name) for name in fit.spec.table.columns.unique())]
 
     def number(label: str, name: str, usual: Any, enabled: Any = lambda chosen: True) -> Any:
         def setting(chosen: State) -> Setting:

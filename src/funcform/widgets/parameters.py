@@ -106,7 +106,7 @@ class ParameterExplorer(RowExplorer):
 
     @property
     def _table(self) -> pd.DataFrame:
-        return self._space.fit.table
+        return self._space.fit.spec.table
 
     def _checked(self, name: str, value: Any, chosen: State) -> Any:
         match name:

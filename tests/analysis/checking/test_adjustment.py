@@ -4,7 +4,6 @@ import pytest
 
 import funcform as ff
 from funcform.analysis.checking.adjustment import adjust
-from funcform.analysis.checking.gaps import describe_gap
 from funcform.analysis.checking.merge_cost import merge_cost
 from funcform.analysis.checking.plausible import plausible_terms
 from funcform.formula.parsing import term_text
@@ -73,7 +72,10 @@ def test_partial_residuals_keep_the_adjusted_slope_and_the_mean():
     assert data.w[5:] @ result.y[5:] == pytest.approx(data.w[5:] @ data.y[5:])
 
 
-@pytest.mark.parametrize("formula", ["y ~ g", "y ~ x * g + z", "y ~ 0 + g + x"])
+@pytest.mark.filterwarnings("ignore:Redundant")
+@pytest.mark.parametrize(
+    "formula", ["y ~ g", "y ~ x * g + z", "y ~ 0 + g + x", "y ~ z + I(2 * z) + x * g"]
+)
 @pytest.mark.parametrize("groups", [{"ab": ["a", "b"]}, {"p": ["b", "d"], "q": ["a", "c"]}])
 def test_a_merge_costs_what_refitting_shows(formula, groups):
     data = table("x + (g == 'c')")
@@ -100,4 +102,4 @@ def test_a_merge_of_unknown_levels_is_refused():
     ],
 )
 def test_gaps_are_worded_in_the_units_of_the_response(response, gap, text):
-    assert describe_gap(ff.lm(f"{response} ~ 1", {"y": [1, 4, 9]}), gap) == text
+    assert str(ff.lm(f"{response} ~ 1", {"y": [1, 4, 9]}).scale.gap(gap)) == text

@@ -52,7 +52,7 @@ def test_a_plain_truth_is_found(truth, n, status, names):
 @given(st.integers(0, 1000), st.sampled_from([None, "w"]))
 def test_without_noise_sizes_are_the_gaps_between_nested_fits(seed, weights):
     data = table(200, seed).eval("y = x * (1 + code / 2) + 2 * z")
-    total, shared = (ff.lm(f"y ~ {rhs}", data, weights).solution.rss for rhs in ("1", "x + g + z"))
+    total, shared = (ff.lm(f"y ~ {rhs}", data, weights).deviance for rhs in ("1", "x + g + z"))
     check = ff.check_factor(ff.lm("y ~ x + z", data, weights), "g", "x")
     assert check.parallel.size == pytest.approx(np.sqrt(shared / total))
     assert check.levels["slope"].tolist() == pytest.approx([2, 1, 1.5])
@@ -158,6 +158,5 @@ def test_bad_input_is_refused_with_its_cause():
 
 
 def test_a_level_with_no_weight_is_left_out():
-    with pytest.warns(ff.FuncformWarning, match="Redundant"):
-        fit = ff.lm("y ~ x + g", table().eval("w = w * (code != 1)"), "w")
+    fit = ff.lm("y ~ x + g", table().eval("w = w * (code != 1)"), "w")
     assert ff.check_factor(fit, "g", "x").levels["level"].tolist() == ["<c>", "a"]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import funcform as ff
-from funcform.analysis.choosing.cross_validation import split_rows
+from funcform.model.cross_validation import split_rows
 from tests.analysis.choosing_cases import awkward
 from tests.reference import from_r
 

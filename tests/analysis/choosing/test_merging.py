@@ -6,12 +6,14 @@ import funcform as ff
 from tests.analysis.choosing_cases import awkward
 
 
+@pytest.mark.filterwarnings("ignore:Redundant")
 @pytest.mark.parametrize("weights", [None, "w"])
-def test_each_step_is_the_best_merge_by_refitting(weights):
-    table = awkward()
+@pytest.mark.parametrize("terms", ["log(x) + {}", "0 + {} + h:x + z + twice"])
+def test_each_step_is_the_best_merge_by_refitting(terms, weights):
+    table = awkward().assign(h=["p", "q", "q"] * 100, twice=lambda rows: 2 * rows.z)
 
     def refit(groups):
-        formula = "log(y) ~ log(x)" + " + g" * (groups.nunique() > 1)
+        formula = "log(y) ~ " + terms.format("g" if groups.nunique() > 1 else "1")
         return ff.lm(formula, table.assign(g=groups), weights=weights)
 
     groups = table["g"]

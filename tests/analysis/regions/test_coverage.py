@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import funcform as ff
-from funcform.analysis.regions import coverage
 from funcform.analysis.regions.ellipse import find_region
+from funcform.model import new_samples
 
 
 def test_with_equal_variance_the_classical_region_covers_at_its_level(cars):
@@ -21,7 +21,7 @@ def test_unequal_variance_breaks_the_classical_region_but_not_the_robust_one(car
 
 @pytest.mark.parametrize("kept_cells", [0, 10**6], ids=["by columns", "by a kept basis"])
 def test_each_sample_agrees_with_refitting_it(cars, monkeypatch, kept_cells):
-    monkeypatch.setattr(coverage, "MAX_KEPT_CELLS", kept_cells)
+    monkeypatch.setattr(new_samples, "MAX_KEPT_CELLS", kept_cells)
     formula, terms, weights = "dist ~ speed + I(speed^2)", ["I(speed^2)", "speed"], 1 / cars.speed
     fit = ff.lm(formula, cars, weights)
     result = ff.simulate_coverage(fit, terms, n=30, level=0.5).estimates

@@ -8,7 +8,7 @@ import numpy as np
 from funcform.analysis.checking.overturn import describe_overturn
 from funcform.data.aliases import Floats
 from funcform.formula.parsing import Term, term_columns
-from funcform.model.fit import Fit, fit_formula
+from funcform.model.fit import Fit
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,13 +31,12 @@ def adjust(base: Fit, terms: tuple[Term, ...], x: str | None, by: str | None) ->
     >>> adjust(base, plausible_terms(base, "carat", "color"), "carat", "color").overturn
     'Levels that overlap come apart: price is 5.61% higher for D than for G here, but 17.4%...'
     """
-    formula, fit = base.parsed.with_terms([*base.parsed.terms, *terms]), base
-    if formula != base.parsed:
-        fit = fit_formula(formula, base.table, base.table_weights, None, base.weights_column)
-    y = np.full(len(base.table), np.nan)
+    formula = base.parsed.plus(*terms)
+    fit = base if formula == base.parsed else base.update(formula)
+    y = np.full(len(base.spec.table), np.nan)
     y[fit.used] = partial_residuals(fit, [name for name in (x, by) if name is not None])
     # Losing rows to missing values can change the picture too, and that is not the terms' doing.
-    raw = base if base.n == fit.n else fit.refit(base.parsed)
+    raw = base if base.n == fit.n else base.update(rows=fit.used)
     return Adjustment(fit, y, describe_overturn(raw, fit, x, by))
 
 
@@ -52,7 +51,7 @@ def partial_residuals(fit: Fit, keep: Sequence[str]) -> Floats:
     coef = np.zeros(fit.matrix.n_columns)
     for term in fit.design.terms:
         if not set(term_columns(term.variables)) <= set(keep):
-            coef[term.span] = fit.solution.coef[term.span]
-    removed = fit.solution.centred.times(coef)
+            coef[term.span] = fit.estimates[term.span]
+    removed = fit.matrix.centred().times(coef)
     removed -= np.average(removed, weights=fit.weights)
     return np.subtract(fit.y, removed, out=removed)

@@ -11,8 +11,8 @@ from functools import cached_property
 import numpy as np
 
 from funcform.analysis.checking.check_rows import CheckRows
-from funcform.analysis.choosing.projection import NEGLIGIBLE, find_basis, weighted
 from funcform.data.aliases import Bools, Floats, Ints
+from funcform.model.cross_products import find_basis, inverse_roots, weighted
 
 ROWS_BESIDE_KNOT = 4
 # Knots are evenly spaced within this many standard deviations of each level's mean.
@@ -185,8 +185,7 @@ class Cells:
         gram = Basis(functions, shared).effects(self.moments @ functions)
         norms = np.sqrt(gram.diagonal(axis1=1, axis2=2))
         scale = np.divide(1, norms, out=np.zeros_like(norms), where=norms > 0)[..., None]
-        values, vectors = np.linalg.eigh(gram * scale * scale.mT)
-        root = scale * vectors / np.sqrt(np.where(values > NEGLIGIBLE, values, np.inf))[:, None]
+        root = scale * inverse_roots(gram * scale * scale.mT)
         return Basis(functions @ root[:, None], shared)
 
     def _fit(self, bases: list[Basis], others: Bools) -> Shape:
@@ -198,7 +197,7 @@ class Cells:
         coef, rank = np.zeros(len(others)), sum(basis.rank for basis in bases)
         chosen = np.flatnonzero(others)
         found = find_basis(left[np.ix_(chosen, chosen)], self.gram.diagonal()[chosen])
-        coef[chosen[found.kept]] = found.inverse.T @ found.coordinates(left[chosen, -1])
+        coef[chosen] = found.coefficients(left[chosen, -1])
         rank += found.rank
         return Shape(tuple(bases), coef, max(left[-1, -1] - left[-1, :-1] @ coef, 0.0), rank)
 

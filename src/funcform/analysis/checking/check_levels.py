@@ -8,7 +8,6 @@ from scipy import special
 
 from funcform.analysis.checking.broken_lines import ROWS_BESIDE_KNOT, Shape
 from funcform.analysis.checking.departures import Departure, Noise, measure
-from funcform.analysis.checking.gaps import describe_gap
 from funcform.analysis.checking.verdicts import Thresholds, Verdict
 from funcform.data.aliases import Bools, Floats
 from funcform.text import listing, number, percent
@@ -79,7 +78,7 @@ class Levels:
 
     def _reasons(self) -> dict[str, np.ndarray]:
         """For each check, why each level cannot be judged by it, or ""."""
-        (x,) = self.rows.variable.columns
+        x = self.rows.along
         thin, few = (self.thin, "too few rows"), f"too little spread in {x}"
         apart = ~self.compared, f"no shared range of {x}"
         causes = {
@@ -95,7 +94,7 @@ class Levels:
     @property
     def obstacle(self) -> str:
         """Why no two levels can be compared, or ""."""
-        (x,) = self.rows.variable.columns
+        x = self.rows.along
         return "" if self.compared.any() else f"The levels have no shared range of {x}"
 
     def slope_range(self) -> str:
@@ -110,7 +109,7 @@ class Levels:
         if len(offsets) < 2:
             return "Few levels have enough rows for a height of their own"
         levels = "levels" if len(offsets) == len(self.offsets) else f"{len(offsets)} levels judged"
-        return f"The {levels} span {describe_gap(self.rows.fit, np.ptp(offsets), named=True)}"
+        return f"The {levels} span {self.rows.fit.scale.gap(np.ptp(offsets)).named}"
 
     def _judged(self, values: Floats, name: str) -> Floats:
         return values[self.reasons[name] == ""]

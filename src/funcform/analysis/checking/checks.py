@@ -9,7 +9,6 @@ from funcform.analysis.checking.broken_lines import Cells
 from funcform.analysis.checking.check_levels import Levels
 from funcform.analysis.checking.check_rows import gather_rows
 from funcform.analysis.checking.departures import Departure, Noise, measure
-from funcform.analysis.checking.gaps import describe_gap
 from funcform.analysis.checking.verdicts import (
     DEFAULT_THRESHOLDS,
     ContinuousCheck,
@@ -52,7 +51,11 @@ def check_factor(
     >>> [verdict.status for verdict in check.verdicts], check.overlaps
     (['pass', 'pass', 'pass'], (('Very Good', 'Premium'),))
     """
-    judge = _Judge(fit, str(along), str(column), thresholds)
+    return _check_factor(fit, str(column), str(along), thresholds)
+
+
+def _check_factor(fit: Fit, column: str, along: str | None, thresholds: Thresholds) -> FactorCheck:
+    judge = _Judge(fit, along, column, thresholds)
     levels = Levels(judge.noise, judge.bend, thresholds)
     linear = levels.qualify(judge.linear())
     parallel = levels.qualify(judge.parallel(levels))
@@ -62,15 +65,13 @@ def check_factor(
 
 def check_separation(fit: Fit, column: str) -> Verdict:
     """Whether a factor's levels are separated, where there is no numeric column to look along."""
-    table, flat = fit.table.copy(deep=False), "_" * (1 + max(map(len, fit.table.columns)))
-    table[flat] = 0.0
-    return check_factor(replace(fit, table=table), column, along=flat).separated
+    return _check_factor(fit, column, None, DEFAULT_THRESHOLDS).separated
 
 
 class _Judge:
     """Turns departures into verdicts."""
 
-    def __init__(self, fit: Fit, along: str, by: str | None, thresholds: Thresholds) -> None:
+    def __init__(self, fit: Fit, along: str | None, by: str | None, thresholds: Thresholds) -> None:
         if not isinstance(thresholds, Thresholds):
             raise FuncformError(
                 f"thresholds must be like Thresholds(linear=0.05), not {thresholds!r}."
@@ -121,7 +122,7 @@ class _Judge:
             f"Leaving out {subject} {self._costs(effect)}",
             f"In these rows {self.along} is constant, or is fixed by the other terms",
         )
-        mend = mends.drop_column(self.fit, self.along) if verdict.status == "fail" else ""
+        mend = mends.drop_column(self.fit, str(self.along)) if verdict.status == "fail" else ""
         return replace(verdict, mend=mend)
 
     def parallel(self, levels: Levels) -> Verdict:
@@ -177,12 +178,12 @@ class _Judge:
     def _off_by(self, departure: Departure) -> str:
         if not departure.worst:
             return "misses nothing"
-        typical = describe_gap(self.fit, departure.typical, named=True)
-        worst = describe_gap(self.fit, departure.worst)
+        typical = self.fit.scale.gap(departure.typical).named
+        worst = self.fit.scale.gap(departure.worst)
         return f"is typically off by {typical}, and by at most {worst}"
 
     def _costs(self, departure: Departure) -> str:
         lost = float(departure.overall.size) ** 2
         share = "under 0.01%" if lost < 1e-4 else percent(lost, 3 if lost > 0.99 else 2)
-        typical = describe_gap(self.fit, departure.typical, named=True)
+        typical = self.fit.scale.gap(departure.typical).named
         return f"typically moves the fit by {typical}, and loses {share} of the variance"

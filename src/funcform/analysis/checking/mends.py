@@ -1,19 +1,22 @@
 """Write the formula that would mend a failed check."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from funcform.analysis.checking.broken_lines import Cells, Shape
 from funcform.analysis.checking.check_rows import CheckRows
-from funcform.analysis.columns.screening import spread_rows
 from funcform.data.aliases import Floats, Ints
 from funcform.data.columns import as_numbers, column_kind
-from funcform.formula.expression import Call, Expression, Number
+from funcform.data.tables import spread_rows
+from funcform.formula.expression import Expression, call
+from funcform.formula.matrix import Dummies, Matrix
 from funcform.formula.parsing import Formula, Term, term_columns
-from funcform.formula.powers import LADDER, power_of
+from funcform.formula.powers import LADDER
+from funcform.formula.transforms import power_of
 from funcform.model.fit import Fit
+from funcform.model.least_squares import solve
 
 _HIGHEST_DEGREE = 8
 _ROWS = 2_000
@@ -50,7 +53,7 @@ def allow_bend(cells: Cells, bent: Shape, threshold: float) -> str:
     variance = weights @ np.square(missed) / len(y) * len(rows.y) / max(len(rows.y) - bent.rank, 1)
 
     # Mallows' Cp, so that a form gains nothing from its number of coefficients alone.
-    forms = list(_forms(rows, _Sample(rows.codes[picked], weights), rows.x[picked], y))
+    forms = list(_forms(rows, picked, weights, y))
     scores = np.array([rss + 2 * variance * size for _, _, rss, size in forms])
     tolerance = (threshold / 2) ** 2 * cells.total * len(y) / len(rows.y) + 4 * variance
     variable, by_level, _, _ = forms[int(np.argmax(scores <= scores.min() + tolerance))]
@@ -62,12 +65,17 @@ def allow_bend(cells: Cells, bent: Shape, threshold: float) -> str:
     return "" if formula == rows.fit.parsed else str(formula)
 
 
+def _x(rows: CheckRows) -> Expression:
+    assert rows.variable is not None, "only a check along a number can find a bend or a tilt"
+    return rows.variable
+
+
 def _line(rows: CheckRows) -> Term:
-    return (rows.variable,) if rows.factor is None else (rows.variable, rows.factor)
+    return (_x(rows),) if rows.factor is None else (_x(rows), rows.factor)
 
 
 def _forms_of_x(formula: Formula, rows: CheckRows) -> list[Expression]:
-    return [v for v in formula.variables if v.columns == rows.variable.columns]
+    return [v for v in formula.variables if v.columns == _x(rows).columns]
 
 
 def _with_lines(rows: CheckRows) -> Formula:
@@ -87,63 +95,38 @@ def _crossed(formula: Formula, rows: CheckRows) -> Formula:
     return formula.with_terms([*formula.terms, *crossed])
 
 
-class _Sample:
-    """Least squares by Gram and Schmidt, on a few rows."""
-
-    def __init__(self, codes: Ints, weights: Floats) -> None:
-        self.codes, self.weights, self.ones = codes, weights, np.ones(len(codes))
-
-    def remove(self, values: Floats, column: Floats, by_level: bool = True) -> Floats:
-        """What is left of `values` after a multiple of `column`, for each level or for all."""
-        weighted = self.weights * column
-        if not by_level:
-            return values - column * (weighted @ values / (weighted @ column or 1.0))
-        sizes = np.bincount(self.codes, weighted * column)
-        sizes[sizes <= 1e-20 * sizes.max()] = np.inf
-        return values - column * (np.bincount(self.codes, weighted * values) / sizes)[self.codes]
-
-    def rss(self, residuals: Floats) -> float:
-        return float(self.weights @ np.square(residuals))
-
-
 def _forms(
-    rows: CheckRows, sample: _Sample, x: Floats, y: Floats
+    rows: CheckRows, picked: Ints, weights: Floats, y: Floats
 ) -> Iterator[tuple[Expression, bool, float, int]]:
     """Simplest first: a variable, whether each level needs its own, its RSS and its extra size."""
-    y = sample.remove(y, sample.ones)
-    powers = [
-        (variable, sample.rss(sample.remove(y, sample.remove(values, sample.ones))))
-        for variable, values in _other_powers(rows, x)
-    ]
-    if powers:
-        variable, rss = min(powers, key=lambda each: each[1])
-        yield variable, False, rss, 0
+    x, codes, places = rows.x[picked], rows.codes[picked], np.arange(len(rows.levels))
 
+    def rss(own: list[Floats | None], shared: Sequence[Floats] = ()) -> float:
+        dummies = [Dummies(codes, places + i * len(places), v) for i, v in enumerate(own)]
+        plain = dict(enumerate(shared, len(own) * len(places)))
+        matrix = Matrix(len(y), len(own) * len(places) + len(plain), plain, tuple(dummies))
+        return solve(matrix, y, weights, intercept=False).rss
+
+    if powers := [(v, rss([None, values])) for v, values in _other_powers(rows, picked)]:
+        variable, least = min(powers, key=lambda each: each[1])
+        yield variable, False, least, 0
     x = (x - x.mean()) / (x.std() or 1.0)
-    highest = max(min(_HIGHEST_DEGREE, len(np.unique(x)) - 1), 2)
-    line = sample.remove(x, sample.ones)
     for by_level in (False, True)[: len(_line(rows))]:
-        basis, left = [(sample.ones, True), (line, True)], sample.remove(y, line)
-        raised = x
-        for degree in range(2, highest + 1):
-            column = raised = raised * x
-            for earlier in basis:
-                column = sample.remove(column, *earlier)
-            basis.append((column, by_level))
-            left = sample.remove(left, column, by_level)
-            size = (degree - 1) * (len(rows.levels) if by_level else 1)
-            variable = Call("poly", (rows.variable, Number(float(degree))))
-            yield variable, by_level, sample.rss(left), size
+        for degree in range(2, max(min(_HIGHEST_DEGREE, len(np.unique(x)) - 1), 2) + 1):
+            higher = [x**power for power in range(2, degree + 1)]
+            left = rss([None, x, *higher]) if by_level else rss([None, x], higher)
+            size = (degree - 1) * (len(places) if by_level else 1)
+            yield call("poly", _x(rows), degree), by_level, left, size
 
 
-def _other_powers(rows: CheckRows, x: Floats) -> Iterator[tuple[Expression, Floats]]:
-    (name,), current = rows.variable.columns, power_of(rows.variable)
-    column = rows.fit.table[name]
+def _other_powers(rows: CheckRows, picked: Ints) -> Iterator[tuple[Expression, Floats]]:
+    (name,), current = _x(rows).columns, power_of(_x(rows))
+    column = rows.fit.spec.table[name]
     if current is None or column_kind(column) == "date":
         return
     least = np.array([np.nanmin(as_numbers(column))])
     if current.allows(least).all():
-        values = current.inverse(x)
+        values = as_numbers(column)[rows.fit.used][picked]
         for power in LADDER:
             if power != current and power.allows(least).all():
                 yield power.variable(name), power.forward(values)

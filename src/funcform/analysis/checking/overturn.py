@@ -1,15 +1,12 @@
 """Notice when allowing for more terms overturns a slope or the order of levels."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
-from funcform.analysis.checking.gaps import describe_gap, response_spread
 from funcform.analysis.checking.verdicts import DEFAULT_THRESHOLDS
 from funcform.data.aliases import Bools, Floats
-from funcform.errors import FuncformError
 from funcform.formula.design import CodedTerm
 from funcform.formula.parsing import term_columns
 from funcform.model.fit import Fit
@@ -32,14 +29,14 @@ def describe_overturn(raw: Fit, adjusted: Fit, x: str | None, by: str | None) ->
     """A sentence on the greatest reversal between two fits of the same rows, or ""."""
     added = [name for name in adjusted.parsed.predictors if name not in raw.parsed.predictors]
     # Where terms overlap exactly, their order in the formula decides which gets the credit.
-    if not added or adjusted.is_redundant.any() or not adjusted.solution.df_residual:
+    if not added or adjusted.is_redundant.any() or not adjusted.df_residual:
         return ""
     found = []
     for name in (x, by):
         if name is None or not (term := _own_term(raw, name)):
             continue
         before, after = contrasts(raw, name), contrasts(adjusted, name)
-        for kind, holds in enumerate(_reversals(before, after, response_spread(raw))):
+        for kind, holds in enumerate(_reversals(before, after, raw.scale.sd)):
             if holds.any():
                 at = int(np.argmax(np.abs(after.values - before.values) * holds))
                 found.append((kind, term, at, before.values[at], after.values[at]))
@@ -50,7 +47,7 @@ def describe_overturn(raw: Fit, adjusted: Fit, x: str | None, by: str | None) ->
     if variable in raw.design.levels:
         names = raw.design.level_names(variable)
         pair = [names[side[at]] for side in np.triu_indices(len(names), 1)]
-        if _is_rise(raw, first if kind == 2 else second):
+        if raw.scale.gap(first if kind == 2 else second).is_rise:
             pair.reverse()
         else:
             first, second = -first, -second
@@ -58,7 +55,7 @@ def describe_overturn(raw: Fit, adjusted: Fit, x: str | None, by: str | None) ->
     else:
         headline, where = _SLOPE[kind], f"for each standard deviation of {variable}"
     return (
-        f"{headline}: {_response_name(raw)} is {_signed(raw, first)} {where} here, but "
+        f"{headline}: {raw.scale.name} is {_signed(raw, first)} {where} here, but "
         f"{_signed(raw, second)} after allowing for {listing(added)}."
     )
 
@@ -67,10 +64,8 @@ def contrasts(fit: Fit, column: str) -> Contrasts:
     """A number's slope for one sd of it or, for a factor, each level less each earlier one."""
     if not (term := _own_term(fit, column)):
         return Contrasts(np.empty(0), np.empty(0))
-    # A baseline's place is -1, which picks the zeros added here.
-    coef = np.append(fit.solution.coef, 0.0)[term.places]
-    root = np.pad(fit.solution.root, ((0, 1), (0, 0)))[term.places]
-    covariance = root @ root.T * fit.solution.variance
+    coef, root = term.by_level(fit.estimates), term.by_level(fit.covariance().root)
+    covariance = root @ root.T
     if term.variables[0] not in fit.design.levels:
         spread = np.atleast_2d(fit.values(term.variables[0]))[0].std()
         return Contrasts(coef[:1] * spread, np.sqrt(covariance[0, :1]) * spread)
@@ -102,20 +97,6 @@ def _reversals(before: Contrasts, after: Contrasts, spread: float) -> tuple[Bool
     )
 
 
-def _is_rise(fit: Fit, difference: float) -> bool:
-    with suppress(FuncformError):
-        return bool(difference > 0) == fit.transform.increasing
-    return bool(difference > 0)
-
-
-def _response_name(fit: Fit) -> str:
-    with suppress(FuncformError):
-        return fit.transform.column
-    return str(fit.parsed.response)
-
-
 def _signed(fit: Fit, difference: float) -> str:
-    rises = _is_rise(fit, difference)
-    gap = describe_gap(fit, difference, from_above=not rises)
-    # The sentence has named the response already.
-    return f"{gap.partition(' ')[0]} {'higher' if rises else 'lower'}"
+    gap = fit.scale.gap(difference, directed=True)
+    return f"{gap.amount} {'higher' if gap.is_rise else 'lower'}"

@@ -4,18 +4,17 @@ from contextlib import suppress
 
 import numpy as np
 
-from funcform.analysis.checking.gaps import response_spread
 from funcform.analysis.checking.overturn import contrasts
 from funcform.analysis.checking.verdicts import DEFAULT_THRESHOLDS
 from funcform.analysis.choosing.ranking import Candidate, rank_candidates
 from funcform.analysis.choosing.rungs import predictor_rungs
 from funcform.analysis.columns.profile import near_duplicates, restates, unusable_reason
-from funcform.analysis.columns.screening import spread_rows
 from funcform.data.columns import as_numbers
+from funcform.data.tables import spread_rows
 from funcform.errors import FuncformError
 from funcform.formula.expression import Column
 from funcform.formula.parsing import Term
-from funcform.model.fit import Fit, fit_formula
+from funcform.model.fit import Fit
 
 MOST_TERMS = 5
 MOST_MISSING = 0.1
@@ -43,7 +42,7 @@ def plausible_terms(base: Fit, x: str | None, by: str | None) -> tuple[Term, ...
         names = [each.name for each in ranked]
         for candidate in better[:_TRIED_A_ROUND]:
             names.remove(candidate.name)
-            if unusable_reason(base.table[candidate.name]):
+            if unusable_reason(base.spec.table[candidate.name]):
                 continue
             term = _term(base, candidate)
             larger = _with_term(fit, term)
@@ -52,23 +51,22 @@ def plausible_terms(base: Fit, x: str | None, by: str | None) -> tuple[Term, ...
                 break
         else:
             break
-    return tuple(chosen[name] for name in base.table.columns if name in chosen)
+    return tuple(chosen[name] for name in base.spec.table.columns if name in chosen)
 
 
 def _on_spread_rows(base: Fit) -> Fit:
     if base.n > _ROWS:
-        rows = np.flatnonzero(base.used)[spread_rows(base.n, _ROWS)]
-        weights = None if base.table_weights is None else base.table_weights[rows]
+        rows = np.zeros(len(base.used), dtype=bool)
+        rows[np.flatnonzero(base.used)[spread_rows(base.n, _ROWS)]] = True
         # A factor whose other levels are very rare may be constant on these rows.
         with suppress(FuncformError):
-            table = base.table.take(rows)
-            return fit_formula(base.parsed, table, weights, None, base.weights_column)
+            return base.update(rows=rows)
     return base
 
 
 def _candidates(fit: Fit, shown: list[str]) -> list[str]:
     """The usable columns that repeat neither the response, a shown column nor an earlier one."""
-    table, taken = fit.data, {*fit.parsed.columns, fit.weights_column}
+    table, taken = fit.data, {*fit.parsed.columns, fit.spec.weights_column}
     names = [
         name
         for name in table.columns[~table.columns.duplicated(keep=False)]
@@ -93,9 +91,9 @@ def _term(base: Fit, candidate: Candidate) -> Term:
 def _with_term(fit: Fit, term: Term) -> Fit | None:
     """The larger fit, unless the term fixes or removes a shown level, or leaves no error."""
     with suppress(FuncformError):
-        larger = fit.refit(fit.parsed.with_terms([*fit.parsed.terms, term]))
+        larger = fit.update(fit.parsed.plus(term))
         same_levels = all(larger.design.levels[v] == kept for v, kept in fit.design.levels.items())
-        if same_levels and larger.solution.df_residual and not larger.is_redundant.any():
+        if same_levels and larger.df_residual and not larger.is_redundant.any():
             return larger
     return None
 
@@ -110,4 +108,4 @@ def _matters(fit: Fit, larger: Fit, candidate: Candidate, shown: list[str]) -> b
     ):
         return True
     shifts = (contrasts(larger, name).values - contrasts(fit, name).values for name in shown)
-    return any((np.abs(shift) > limits.parallel * response_spread(fit)).any() for shift in shifts)
+    return any((np.abs(shift) > limits.parallel * fit.scale.sd).any() for shift in shifts)

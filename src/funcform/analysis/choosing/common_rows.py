@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from funcform.data.aliases import Bools, Floats, Ints, Table
-from funcform.data.columns import as_numbers, as_weights
+from funcform.data.columns import as_weights
 from funcform.data.tables import as_frame, get_column
 from funcform.errors import FuncformError
 from funcform.formula.parsing import Formula, parse_formula
-from funcform.model.fit import Fit, fit_formula
+from funcform.model.fit import Fit
+from funcform.model.spec import Spec
 from funcform.text import counted, listing
 
 
@@ -35,11 +36,13 @@ class _Model:
         same_rows = self.places is None and self.fit and np.array_equal(self.fit.used, shared)
         if self.fit and same_rows and _same(self.fit.weights, weights):
             return self.fit
-        table = self.table
-        if self.places is not None or not shared.all():
-            rows = np.flatnonzero(shared) if self.places is None else self.places[shared]
-            table = table[list(self.parsed.columns)].iloc[rows]
-        return fit_formula(self.parsed, table, weights, self.text)
+        rows = np.flatnonzero(shared) if self.places is None else self.places[shared]
+        table = (
+            self.table
+            if self.places is None and shared.all()
+            else self.table[list(self.parsed.columns)].iloc[rows]
+        )
+        return Fit(Spec(self.parsed, table, weights, text=self.text))
 
 
 def fit_on_common_rows(
@@ -49,7 +52,7 @@ def fit_on_common_rows(
     given = [each for each in formulas if isinstance(each, Fit)]
     if data is None and not given:
         raise FuncformError("formulas need data, as in compare(['y ~ x', 'y ~ x + z'], data).")
-    table = given[0].table if data is None else as_frame(data)
+    table = given[0].spec.table if data is None else as_frame(data)
     models = [_read_model(each, table) for each in formulas]
     _require_one_response(models)
 
@@ -58,11 +61,13 @@ def fit_on_common_rows(
         for name in model.parsed.columns:
             missing = model.on_data(get_column(model.table, name).isna().to_numpy(), False)
             gaps[f"missing {name}"] = gaps.get(f"missing {name}", False) | missing
+        if model.fit and model.fit.spec.rows is not None:
+            gaps[f"not among the rows of {model.text}"] = model.on_data(~model.fit.spec.rows, False)
         if model.places is not None:
             gaps[f"not in the table of {model.text}"] = model.places < 0
     # Without weights of its own, the comparison takes those of the fits.
     carried = [
-        None if m.fit.table_weights is None else m.on_data(m.fit.table_weights, np.nan)
+        None if m.fit.spec.weights is None else m.on_data(m.fit.spec.weights, np.nan)
         for m in models
         if m.fit
     ]
@@ -83,14 +88,14 @@ def fit_on_common_rows(
         _require_same_values(fits)
     lost = len(table) - fits[0].n
     note = f"Compared on the {counted(fits[0].n, 'row')} that every model can use; "
-    return fits, [f"{note}{counted(lost, 'row')} left out: {reasons}."] * bool(lost)
+    return fits, [f"{note}{counted(lost, 'row')} left out: {reasons}."] if lost else []
 
 
 def _read_model(formula: str | Fit, table: pd.DataFrame) -> _Model:
     if not isinstance(formula, Fit):
         parsed = parse_formula(formula, table.columns)
         return _Model(formula.strip(), parsed, table)
-    places, own = None, formula.table.index
+    places, own = None, formula.spec.table.index
     if not own.equals(table.index):
         if not own.is_unique:
             raise FuncformError(
@@ -98,7 +103,7 @@ def _read_model(formula: str | Fit, table: pd.DataFrame) -> _Model:
                 "be matched. Give its formula as text."
             )
         places = own.get_indexer(table.index)
-    return _Model(formula.formula, formula.parsed, formula.table, places, formula)
+    return _Model(formula.formula, formula.parsed, formula.spec.table, places, formula)
 
 
 def _require_one_response(models: Sequence[_Model]) -> None:
@@ -112,7 +117,7 @@ def _require_one_response(models: Sequence[_Model]) -> None:
 
 def _require_same_values(fits: Sequence[Fit]) -> None:
     for name in fits[0].parsed.response.columns:
-        first, *others = (as_numbers(fit.column(name)) for fit in fits)
+        first, *others = (fit.coded.numbers(name) for fit in fits)
         if not all(np.array_equal(first, other) for other in others):
             raise FuncformError(
                 f"the models have different responses: {name} differs between their tables. "

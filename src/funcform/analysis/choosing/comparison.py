@@ -8,14 +8,12 @@ import numpy as np
 import pandas as pd
 
 from funcform.analysis.choosing.common_rows import fit_on_common_rows
-from funcform.analysis.choosing.cross_validation import held_out_predictions, split_rows
 from funcform.analysis.noted import noted_frame
 from funcform.analysis.progress import progress_or_bar, stage
 from funcform.data.aliases import Bools, Floats, Progress, Table
-from funcform.data.columns import as_numbers
 from funcform.errors import FuncformError
+from funcform.model.cross_validation import held_out_predictions, split_rows
 from funcform.model.fit import Fit
-from funcform.model.response import Transform
 from funcform.text import counted
 
 # A model that cannot predict more of the rows than this gets no error, and spares the others'.
@@ -27,8 +25,6 @@ class _Judged:
     """A fit, with what it takes to judge it in the response's own units."""
 
     fit: Fit
-    transform: Transform
-    log_jacobian: float
     errors: Floats
     """Each row's cross-validated error; NaN where the other folds cannot predict it."""
 
@@ -36,10 +32,10 @@ class _Judged:
     def is_validated(self) -> bool:
         return bool(np.isnan(self.errors).mean() <= _MOST_UNPREDICTED)
 
-    def criterion(self, penalty: float) -> float:
-        if not np.isfinite(self.log_jacobian):
+    def criterion(self, penalty: float | None) -> float:
+        if not np.isfinite(self.fit.scale.log_jacobian):
             return np.nan
-        return self.fit.information_criterion(penalty) - 2 * self.log_jacobian
+        return self.fit.criterion(penalty) - 2 * self.fit.scale.log_jacobian
 
     def mean_error(self, rows: Bools, power: int) -> float:
         if not self.is_validated or not rows.any():
@@ -51,9 +47,9 @@ class _Judged:
     @property
     def notes(self) -> list[str]:
         notes, response = list(self.fit.problems), self.fit.parsed.response
-        if not np.isfinite(self.log_jacobian):
+        if not np.isfinite(self.fit.scale.log_jacobian):
             notes.append(f"No AIC or BIC: {response} has no likelihood in original units at 0.")
-        if not self.transform.has_mean:
+        if not self.fit.scale.transform.has_mean:
             notes.append(f"Predicts the median, since undoing {response} has no mean.")
         if infinite := int(np.isinf(self.errors).sum()):
             notes.append(f"Predicts infinity in {counted(infinite, 'row')}.")
@@ -93,22 +89,25 @@ def compare(
         if not isinstance(value, int | np.integer) or value < least:
             raise FuncformError(f"{name} must be a whole number, {least} or more, not {value!r}.")
     fits, row_notes = fit_on_common_rows(models, data, weights)
-    n, (transforms, y, units) = fits[0].n, _original_scale(fits)
+    # A response such as I(y/x) has no way back, and needs none if every model has it.
+    if len({fit.parsed.response for fit in fits}) > 1:
+        for fit in fits:
+            fit.scale.require_undone()
+    n, y, units = fits[0].n, fits[0].scale.original, fits[0].scale.name
     split, judged = split_rows(n, min(folds, n), seed), []
     with progress_or_bar(progress, "Validating") as overall:
-        for done, (fit, transform) in enumerate(zip(fits, transforms, strict=True)):
+        for done, fit in enumerate(fits):
             report = stage(overall, done / len(fits), (done + 1) / len(fits))
-            errors = y - held_out_predictions(fit, transform, split, report)
-            judged.append(_Judged(fit, transform, transform.log_jacobian(y), errors))
+            judged.append(_Judged(fit, y - held_out_predictions(fit, split, report)))
 
     scored = np.ones(n, dtype=bool)
     for each in judged:
         scored &= ~np.isnan(each.errors) | (not each.is_validated)
-    aic, bic = (np.array([each.criterion(cost) for each in judged]) for cost in (2, np.log(n)))
+    aic, bic = (np.array([each.criterion(cost) for each in judged]) for cost in (2, None))
     table = {
         "formula": [fit.formula for fit in fits],
         "n": n,
-        "n_coef": [fit.solution.rank for fit in fits],
+        "n_coef": [fit.rank for fit in fits],
         "aic": aic,
         "bic": bic,
         "cv_rmse": [each.mean_error(scored, 2) for each in judged],
@@ -119,18 +118,6 @@ def compare(
     }
     method = f"Lower is better. All are for {units}; errors are from {len(split)}-fold validation."
     return noted_frame(table, [*row_notes, method])
-
-
-def _original_scale(fits: list[Fit]) -> tuple[list[Transform], Floats, str]:
-    """Each fit's way back to the shared response, with that response's values and name."""
-    name = fits[0].parsed.response.columns[0]
-    try:
-        return [fit.transform for fit in fits], as_numbers(fits[0].column(name)), name
-    except FuncformError:
-        # A response such as I(y/x) has no way back, and needs none if every model has it.
-        if len({fit.parsed.response for fit in fits}) > 1:
-            raise
-        return [Transform(name, ())] * len(fits), fits[0].y, str(fits[0].parsed.response)
 
 
 def _above_lowest(values: Floats) -> Floats:

@@ -1,14 +1,15 @@
 """Find the cheapest merges of a factor's levels from a fit's coefficients alone."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 from scipy.linalg import blas
 
 from funcform.data.aliases import Floats
 from funcform.errors import FuncformError
+from funcform.formula.design import CodedTerm
 from funcform.formula.expression import Expression
+from funcform.formula.matrix import Matrix
 from funcform.model.fit import Fit
 
 # Among more groups than this, only those whose constants lie side by side are tried as pairs.
@@ -16,31 +17,32 @@ _MOST_FOR_ALL_PAIRS = 100
 
 
 def level_effects(fit: Fit, variable: Expression) -> tuple[Floats, Floats]:
-    """Each level's coefficient, and a root of their covariance in units of σ²."""
-    if not fit.solution.rss:
+    """Each level's coefficient, and a root of their covariance."""
+    if not fit.deviance:
         raise FuncformError(
             f"{fit.formula} fits every row exactly, so nothing tells which levels are close. "
             "Drop a term, or lump rare levels with fct_lump."
         )
-    if fit.is_redundant.any():
-        # With the factor last, its own coefficients are the ones lost to any overlap with it.
-        others = fit.parsed.without(variable.columns[0]).terms
-        fit = fit.refit(replace(fit.parsed, terms=(*others, (variable,))))
-    term = next(term for term in fit.design.terms if term.variables == (variable,))
-    if fit.is_redundant[term.span].any():
+    term = fit.design.main_term(variable)
+    assert term is not None
+    if fit.is_redundant.any() and _any_undetermined(fit, term):
         raise FuncformError(
             f"the model's other terms already tell some levels of {variable.columns[0]} apart, so "
             "their constants cannot be compared. Drop the term that overlaps it."
         )
-    # A baseline's place is -1, which picks the zeros added here.
-    root = np.pad(fit.solution.root, ((0, 1), (0, 0)))
-    return np.append(fit.solution.coef, 0.0)[term.places], root[term.places]
+    return term.by_level(fit.estimates), term.by_level(fit.covariance().root)
+
+
+def _any_undetermined(fit: Fit, term: CodedTerm) -> bool:
+    """Whether some level's difference from the first depends on which column was dropped."""
+    rows = term.by_level(np.eye(len(fit.estimates)))
+    return bool(fit.predictor.undetermined(Matrix.of_rows(rows - rows[0])).any())
 
 
 def closest_merges(
     effects: Floats, root: Floats, ordered: bool
 ) -> Iterator[tuple[int, int, float, Floats]]:
-    """At each step: a level from each group merged, the rise in RSS, and every level's effect.
+    """At each step: a level from each group merged, the Wald statistic, and every level's effect.
 
     Merging is a linear constraint, which changes the effects and their covariance by a known
     amount of rank one. The rows are never needed.
@@ -55,9 +57,9 @@ def closest_merges(
         gaps, own = effects[left] - effects[right], covariance.diagonal()
         variances = own[left] + own[right] - 2 * covariance[left, right]
         at = int(np.argmin(gaps**2 / variances))
-        pull = covariance[:, left[at]] - covariance[:, right[at]]
-        effects = effects - pull * (gaps[at] / variances[at])
-        covariance = blas.dger(-1 / variances[at], pull, pull, a=covariance, overwrite_a=True)
+        shared = covariance[:, left[at]] - covariance[:, right[at]]
+        effects = effects - shared * (gaps[at] / variances[at])
+        covariance = blas.dger(-1 / variances[at], shared, shared, a=covariance, overwrite_a=True)
         first, second = sorted((int(left[at]), int(right[at])))
         leaders = leaders[leaders != second]
         yield first, second, gaps[at] ** 2 / variances[at], effects

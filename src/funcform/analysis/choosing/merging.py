@@ -10,17 +10,16 @@ import pandas as pd
 
 from funcform import display
 from funcform.analysis.choosing.merge_steps import closest_merges, level_effects
-from funcform.analysis.choosing.projection import total_squares
 from funcform.analysis.progress import progress_or_bar
 from funcform.data.aliases import Floats, Ints, Progress
 from funcform.data.columns import column_kind, level_name
 from funcform.data.tables import get_column
 from funcform.errors import FuncformError
+from funcform.formula.evaluation import factor_variable
 from funcform.formula.expression import Expression
 from funcform.formula.parsing import term_columns, term_text
-from funcform.formula.variables import factor_variable
+from funcform.model.cross_products import total_squares
 from funcform.model.fit import Fit, require_fit
-from funcform.model.solution import deviance
 from funcform.text import counted
 
 _LONGEST_NAME = 40
@@ -128,8 +127,8 @@ def merge_path(fit: Fit, column: str, progress: Progress | None = None) -> Merge
     """
     column = str(column)
     full, variable = _with_factor(fit, column)
-    factor, n = full.values(variable), full.n
-    ordered = bool(factor.ordered) or column_kind(get_column(fit.table, column)) != "factor"
+    factor = full.values(variable)
+    ordered = bool(factor.ordered) or column_kind(get_column(fit.spec.table, column)) != "factor"
     levels = factor.categories.tolist()
     most, names = len(levels), [level_name(level) for level in levels]
     effects, root = level_effects(full, variable)
@@ -153,20 +152,23 @@ def merge_path(fit: Fit, column: str, progress: Progress | None = None) -> Merge
         shares
     )
 
-    rss, n_coef = full.solution.rss + np.cumsum(costs), full.solution.rank - np.arange(most)
-    misfit = deviance(rss, n, full.weights)
-    bic = misfit + np.log(n) * (n_coef + 1)
+    rss, ranks = (
+        full.deviance * (1 + np.cumsum(costs) / full.df_residual),
+        full.rank - np.arange(most),
+    )
+    bic = full.criterion(None, rss, ranks)
     table = {
         "n_levels": np.arange(most, 0, -1),
         "merged": merged,
         "group": ["", *names[most:]],
         "r_squared": 1 - rss / total_squares(full.y, full.weights, full.parsed.intercept),
-        "aic": misfit + 2 * (n_coef + 1),
+        "aic": full.criterion(2, rss, ranks),
         "bic": bic,
         "delta_bic": bic - bic.min(),
     }
     notes = fit.notes + [note for note in full.notes if note not in fit.notes]
-    notes += [f"{column} is ordered, so only neighbours merge."] * ordered
+    if ordered:
+        notes.append(f"{column} is ordered, so only neighbours merge.")
     return MergePath(
         column, full.formula, tuple(levels), pd.DataFrame(table), tuple(names), membership,
         constants, notes,
@@ -193,7 +195,6 @@ def _with_factor(fit: Fit, column: str) -> tuple[Fit, Expression]:
                 f"{term_text(term)}. Give it the fit of {fit.parsed.without(column)}."
             )
     if uses:
-        # A level whose rows all have weight 0 is in the design, and a refit is rid of it.
-        return fit.refit(fit.parsed) if fit.frame.complete.sum() > fit.n else fit, uses[0][0]
-    variable = factor_variable(fit.table, column)
-    return fit.refit(fit.parsed.with_terms([*fit.parsed.terms, (variable,)])), variable
+        return fit, uses[0][0]
+    variable = factor_variable(fit.spec.table, column)
+    return fit.update(fit.parsed.plus((variable,))), variable

@@ -7,14 +7,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from funcform.analysis.choosing.projection import NEGLIGIBLE, find_basis
 from funcform.data.aliases import Floats, Ints, Progress
-from funcform.data.columns import as_numbers
 from funcform.formula.design import CodedTerm, Design
 from funcform.formula.expression import Call, Expression, Number
 from funcform.formula.powers import Power
+from funcform.model.cross_products import NEGLIGIBLE, find_basis
 from funcform.model.fit import Fit
-from funcform.model.solution import deviance
 
 Form: TypeAlias = tuple[int, ...]
 """For each searched predictor, the place of its power among those that it can take."""
@@ -45,9 +43,7 @@ class PowerScores:
         self._fit, self._progress = fit, progress
         self._variables, self._rungs = list(rungs), list(rungs.values())
         self._responses = list(jacobians)
-        self._offsets = deviance(np.ones(1), fit.n, fit.weights) - 2 * np.array(
-            list(jacobians.values())
-        )
+        self._jacobians = np.array(list(jacobians.values()))
         self._searched = [
             [self._variables.index(v) for v in term if v in rungs] for term in fit.parsed.terms
         ]
@@ -87,10 +83,10 @@ class PowerScores:
         places = np.concatenate([np.zeros(0, np.intp), *(self._places[b] for b in blocks)])
         basis = find_basis(self._gram[places[:, None], places], self._sizes[places])
         ys = slice(-len(self._responses), None)
-        explained = np.square(basis.coordinates(self._gram[places, ys])).sum(axis=0)
+        explained = basis.explained(self._gram[places, ys])
         # Exact fits all get the same floor, so that rounding does not choose among them.
         rss = np.maximum(self._gram.diagonal()[ys] - explained, self._floor)
-        return self._fit.n * np.log(rss) + self._offsets + 2 * (self._n_fixed + basis.rank + 1)
+        return self._fit.criterion(2, rss, self._n_fixed + basis.rank) - 2 * self._jacobians
 
     def _read_rows(self, blocks: Iterable[Block]) -> None:
         """Keep the cross-products of these blocks and the responses, given the other terms."""
@@ -135,7 +131,7 @@ def _cross_products(
 ) -> Floats:
     """X'WX for a design of raised variables, which are computed a run of rows at a time."""
     columns: dict[tuple[Expression, bool], Any] = {
-        (v, as_is): fit.values(v) if as_is else as_numbers(fit.column(v.columns[0]))
+        (v, as_is): fit.values(v) if as_is else fit.coded.numbers(v.columns[0])
         for v, as_is in {(v, power is None) for v, power in sources.values()}
     }
     movable = {v for v, _ in columns if v not in design.levels and _origin_is_free(fit, v)}

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -13,17 +12,19 @@ import pandas as pd
 from funcform import display
 from funcform.analysis.choosing.power_scores import Form, PowerScores
 from funcform.analysis.choosing.power_search import explore
-from funcform.analysis.choosing.projection import NEGLIGIBLE, total_squares, weighted
 from funcform.analysis.choosing.rungs import COST, TIE, predictor_rungs, response_rungs
 from funcform.analysis.progress import progress_or_bar, stage
 from funcform.data.aliases import Floats, Progress, Table
-from funcform.data.columns import as_numbers, as_weights, column_kind
-from funcform.data.tables import as_frame
 from funcform.errors import FuncformError
 from funcform.formula.expression import Expression
-from funcform.formula.parsing import Formula, parse_formula
-from funcform.formula.powers import IDENTITY, LADDER, LOG, Power, power_of
-from funcform.model.fit import Fit, fit_formula
+from funcform.formula.matrix import Matrix, ones
+from funcform.formula.parsing import Formula
+from funcform.formula.powers import IDENTITY, LADDER, LOG, Power
+from funcform.formula.transforms import power_of
+from funcform.model.cross_products import NEGLIGIBLE
+from funcform.model.fit import Fit
+from funcform.model.least_squares import solve
+from funcform.model.spec import Spec
 from funcform.text import counted, listing, number
 
 _MOST_LISTED = 100
@@ -104,8 +105,7 @@ def find_powers(
     >>> find_powers("dist ~ speed", datasets.cars()).formula
     'sqrt(dist) ~ speed'
     """
-    table = as_frame(data)
-    fit = fit_formula(parse_formula(formula, table.columns), table, as_weights(weights, table))
+    fit = Fit(Spec.read(formula, data, weights))
     with progress_or_bar(progress, "Trying powers") as report:
         return search_powers(fit, progress=report)
 
@@ -160,9 +160,9 @@ def search_powers(
 
 
 def _require_something_to_fit(fit: Fit) -> None:
-    if fit.has_constant_response:
+    if not fit.deviance and not np.ptp(fit.y):
         raise FuncformError(f"{fit.parsed.response} is constant, so every power fits it alike.")
-    if not fit.solution.df_residual:
+    if not fit.df_residual:
         raise FuncformError(
             f"{fit.formula} has as many coefficients as rows ({fit.n}), so every power fits "
             "exactly. Drop a term, or add rows."
@@ -187,7 +187,7 @@ def _searchable(fit: Fit, fixed: Collection[str], notes: list[str]) -> list[Expr
             continue
         if variable not in lone or not power_of(variable):
             passed.setdefault("not the one plain power of a column", []).append(variable)
-        elif column_kind(fit.table[variable.columns[0]]) == "date":
+        elif fit.coded.is_date(variable.columns[0]):
             passed.setdefault("a date has no natural zero", []).append(variable)
         else:
             found.append(variable)
@@ -196,25 +196,23 @@ def _searchable(fit: Fit, fixed: Collection[str], notes: list[str]) -> list[Expr
 
 
 def _ends(fit: Fit, variable: Expression) -> tuple[float, float]:
-    values = as_numbers(fit.column(variable.columns[0]))
+    values = fit.coded.numbers(variable.columns[0])
     return values.min(), values.max()
 
 
 def _response_choices(fit: Fit, searched: bool, notes: list[str]) -> dict[Power | None, float]:
     """The log Jacobian of each power that the response can take. None leaves it as it is."""
-    original = as_numbers(fit.column(fit.parsed.response.columns[0]))
     if searched:
-        return dict(response_rungs(original).items())
-    with suppress(FuncformError):
-        if np.isfinite(jacobian := fit.transform.log_jacobian(original)):
-            return {None: jacobian}
+        return dict(response_rungs(fit.coded.numbers(fit.parsed.columns[0])).items())
+    if fit.scale.is_undone and np.isfinite(fit.scale.log_jacobian):
+        return {None: fit.scale.log_jacobian}
     notes.append(f"AIC is on the scale of {fit.parsed.response}.")
     return {None: 0.0}
 
 
 def _skipped(fit: Fit, variable: Expression, allowed: Collection[Power | None]) -> str:
     name = variable.columns[0]
-    values = as_numbers(fit.column(name))
+    values = fit.coded.numbers(name)
     count = np.count_nonzero(values <= 0)
     why = f"0 or less in {counted(int(count), 'row')}" if count else "too extreme to raise"
     labels = listing((power.label for power in LADDER if power not in allowed), 9)
@@ -222,7 +220,7 @@ def _skipped(fit: Fit, variable: Expression, allowed: Collection[Power | None]) 
 
 
 def _raised(formula: Formula, powers: dict[Expression, Power]) -> Formula:
-    new = {variable: power.variable(variable.columns[0]) for variable, power in powers.items()}
+    new = {v: power.variable(v.columns[0]) for v, power in powers.items() if power != power_of(v)}
     terms = tuple(tuple(new.get(v, v) for v in term) for term in formula.terms)
     return replace(formula, response=new.get(formula.response, formula.response), terms=terms)
 
@@ -246,6 +244,5 @@ def straighter_in_logs(x: Floats, y: Floats, weights: Floats | None = None) -> b
 
 
 def _line_rss(x: Floats, y: Floats, weights: Floats | None) -> float:
-    x = x - np.average(x, weights=weights)
-    total, pull = total_squares(y, weights, True), weighted(x, weights)
-    return max(total - float((pull @ y) ** 2 / (pull @ x)), NEGLIGIBLE * total)
+    line = solve(Matrix(len(x), 2, {0: ones(len(x)), 1: x}), y, weights)
+    return max(line.rss, NEGLIGIBLE * float(line.effects[1:] @ line.effects[1:]))

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from funcform.analysis.choosing.gains import Gain, Gains, gain_between
-from funcform.analysis.choosing.rungs import SIMPLE, predictor_rungs
+from funcform.analysis.choosing.rungs import COST, SIMPLE, predictor_rungs
 from funcform.analysis.columns.profile import unusable_reason
 from funcform.analysis.noted import noted_frame
 from funcform.analysis.progress import progress_or_bar, stage
@@ -19,6 +18,7 @@ from funcform.formula.expression import Column
 from funcform.formula.parsing import Term, parse_formula, term_columns, term_text
 from funcform.formula.powers import IDENTITY, Power
 from funcform.model.fit import Fit, require_fit
+from funcform.model.gains import Gain, Gains, gain_between
 from funcform.text import counted, listing
 
 # Numeric columns are scored together, so that the design is written out once for all of them.
@@ -64,8 +64,8 @@ def rank_predictors(
     require_fit(fit, "rank_predictors")
     notes = [f"What each adds to {fit.formula}. A negative bic_change is better.", *fit.notes]
     if candidates is None:
-        taken = {*fit.parsed.columns, fit.weights_column}
-        others = [name for name in fit.table.columns if name not in taken]
+        taken = {*fit.parsed.columns, fit.spec.weights_column}
+        others = [name for name in fit.spec.table.columns if name not in taken]
         reasons = {name: unusable_reason(fit.column(name)) for name in others}
         candidates = [name for name in others if not reasons[name]]
         if skipped := [f"{name} ({why.rstrip('.')})" for name, why in reasons.items() if why]:
@@ -104,17 +104,17 @@ def rank_candidates(
 
 def _read_candidate(fit: Fit, name: str) -> Candidate:
     """A misspelt name is refused, since a note on it would be easy to miss."""
-    if name in fit.table.columns:
+    if name in fit.spec.table.columns:
         return Candidate(name, ((Column(name),),))
     try:
         terms = parse_formula(f"{fit.parsed.response} ~ {name}").terms
     except FuncformError:
         if "(" not in name:
-            get_column(fit.table, name)
+            get_column(fit.spec.table, name)
         raise
     for term in terms:
         for column in term_columns(term):
-            get_column(fit.table, column)
+            get_column(fit.spec.table, column)
     return Candidate(name, terms)
 
 
@@ -125,7 +125,7 @@ def _score(fit: Fit, gains: Gains, batch: list[Candidate], straighten: bool) -> 
         try:
             if set(fit.parsed.response.columns) == {candidate.name}:
                 raise FuncformError("it is the response.")
-            if candidate.name not in fit.table.columns:
+            if candidate.name not in fit.spec.table.columns:
                 scored[place] = replace(candidate, gain=_by_refitting(fit, candidate.terms))
             elif (kind := column_kind(column := fit.column(candidate.name))) == "factor":
                 scored[place] = replace(
@@ -142,15 +142,15 @@ def _score(fit: Fit, gains: Gains, batch: list[Candidate], straighten: bool) -> 
             scored[place] = replace(candidate, note=f"Cannot be fitted: {error}")
     if numeric:
         for place, (gain, power) in zip(
-            numeric, gains.of_numbers([*numeric.values()]), strict=True
+            numeric, gains.of_numbers([*numeric.values()], COST), strict=True
         ):
             scored[place] = replace(batch[place], gain=gain, power=power)
     return list(scored.values())
 
 
 def _by_refitting(fit: Fit, terms: tuple[Term, ...]) -> Gain:
-    large = fit.refit(fit.parsed.with_terms([*fit.parsed.terms, *terms]))
-    return gain_between(fit if large.n == fit.n else large.refit(fit.parsed), large)
+    large = fit.update(fit.parsed.plus(*terms))
+    return gain_between(fit if large.n == fit.n else fit.update(rows=large.used), large)
 
 
 def _annotated(fit: Fit, candidate: Candidate) -> Candidate:
@@ -161,11 +161,12 @@ def _annotated(fit: Fit, candidate: Candidate) -> Candidate:
         note = f"Cannot be judged: {counted(gain.n, 'row')} for "
         note += f"{counted(gain.n - gain.df_residual, 'coefficient')}."
         return replace(candidate, gain=None, note=note)
-    notes = [
-        f"Missing in {counted(lost, 'row')}; judged on the rest, with and without it." * bool(lost),
-        "Adds nothing: it is constant, or the model already holds it." * (not gain.df),
-    ]
-    return replace(candidate, note=" ".join(filter(None, notes)))
+    notes = []
+    if lost:
+        notes.append(f"Missing in {counted(lost, 'row')}; judged on the rest, with and without it.")
+    if not gain.df:
+        notes.append("Adds nothing: it is constant, or the model already holds it.")
+    return replace(candidate, note=" ".join(notes))
 
 
 def _weakness(fit: Fit, gain: Gain | None) -> tuple[int, float]:

@@ -6,13 +6,14 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from funcform.analysis.choosing.gains import Gain
 from funcform.analysis.choosing.powers import search_powers
 from funcform.analysis.choosing.ranking import Candidate, rank_candidates
 from funcform.data.aliases import Floats, Progress
 from funcform.formula.expression import Column
 from funcform.formula.parsing import Formula
-from funcform.model.fit import Fit, fit_formula
+from funcform.model.fit import Fit
+from funcform.model.gains import Gain
+from funcform.model.spec import Spec
 from funcform.text import counted, listing, number, percent
 
 LEAST_PARTIAL = 0.01
@@ -56,10 +57,10 @@ class Selection:
 
     def _fit(self, columns: tuple[str, ...]) -> Fit:
         formula = Formula(Column(self._response), tuple((Column(name),) for name in columns))
-        plain = fit_formula(formula, self._table, self._weights)
-        if not plain.solution.rss:
+        plain = Fit(Spec(formula, self._table, self._weights))
+        if not plain.deviance:
             return plain
-        return fit_formula(search_powers(plain).parsed, self._table, self._weights)
+        return plain.update(search_powers(plain).parsed)
 
     def _others(self) -> list[str]:
         taken = {rival for name in self.chosen for rival in self._rivals.get(name, (name,))}
@@ -73,7 +74,7 @@ class Selection:
         return bool(gain.bic_change - overstated * gain.deviance_change < self._bar)
 
     def _best(self, fit: Fit, names: Sequence[str]) -> Candidate | None:
-        for each in rank_candidates(fit, names, straighten=True) if fit.solution.rss else ():
+        for each in rank_candidates(fit, names, straighten=True) if fit.deviance else ():
             if each.gain and self._earns_place(each.gain) and each.gain.n >= self._least_rows:
                 return each
         return None
@@ -86,7 +87,7 @@ class Selection:
 
     def _reconsider(self, name: str) -> bool:
         """Drop a column that later ones made needless, or swap it for a better near-duplicate."""
-        without = fit_formula(self.fit.parsed.without(name), self.fit.data, self.fit.weights)
+        without = self.fit.update(self.fit.parsed.without(name), self.fit.used)
         rivals = self._rivals.get(name, (name,))
         # The column is judged on the power that it has, which may not be a simple one.
         own = next(str(v) for v in self.fit.parsed.variables if name in v.columns)
@@ -106,7 +107,7 @@ class Selection:
         for name in self.chosen:
             if rivals := [rival for rival in self._rivals.get(name, ()) if rival != name]:
                 self.steps.append(f"Leave out {listing(rivals)}: near-duplicates of {name}.")
-        rest = rank_candidates(self.fit, self._others(), True) if self.fit.solution.rss else []
+        rest = rank_candidates(self.fit, self._others(), True) if self.fit.deviance else []
         for each in rest:
             if each.gain and self._earns_place(each.gain) and each.gain.n < self._least_rows:
                 lost = counted(self.fit.n - each.gain.n, "row")

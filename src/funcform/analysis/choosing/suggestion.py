@@ -13,11 +13,11 @@ from funcform.analysis.choosing.selection import Selection
 from funcform.analysis.columns.profile import near_duplicates, restates, unusable_reason
 from funcform.analysis.progress import progress_or_bar, stage
 from funcform.data.aliases import Progress, Table
-from funcform.data.columns import as_weights, finite_numbers, weights_name
+from funcform.data.columns import as_numbers, as_weights, weights_name
 from funcform.data.tables import as_frame, get_column
 from funcform.errors import FuncformError
 from funcform.formula.parsing import Formula
-from funcform.formula.powers import power_of
+from funcform.formula.transforms import power_of
 from funcform.model.fit import Fit
 from funcform.text import listing, number
 
@@ -64,8 +64,10 @@ def suggest(
     'sqrt(dist) ~ speed'
     """
     table, response = as_frame(data), str(response)
-    values = pd.Series(finite_numbers(get_column(table, response)))
-    if values.nunique() < 2:
+    if (weighting := as_weights(weights, table)) is not None:
+        table, weighting = table[weighting > 0], weighting[weighting > 0]
+    values = pd.Series(as_numbers(get_column(table, response)))
+    if values.nunique() == 1:
         raise FuncformError(f"{response} is constant, so there is nothing to explain.")
     if candidates is None:
         candidates = [name for name in table.columns if name != weights_name(weights)]
@@ -74,7 +76,7 @@ def suggest(
     with progress_or_bar(progress, "Searching") as report:
         usable, steps = _screen(table, response, others, stage(report, 0, 0.2))
         groups = near_duplicates(table, usable)
-        search = Selection(table, response, as_weights(weights, table), usable, groups)
+        search = Selection(table, response, weighting, usable, groups)
         search.run(stage(report, 0.2, 0.9))
         fit = search.fit
         merges, reasons = _merges(fit, stage(report, 0.9, 1))
@@ -106,7 +108,7 @@ def _screen(
 
 def _merges(fit: Fit, progress: Progress) -> tuple[dict[str, dict[str, list[Hashable]]], list[str]]:
     merges, reasons = {}, []
-    for factor in fit.design.levels if fit.solution.rss else ():
+    for factor in fit.design.levels if fit.deviance else ():
         path = merge_path(fit, factor.columns[0], progress)
         if 1 < path.best < len(path.levels):
             merges[path.column] = groups = path.groups()

@@ -81,9 +81,8 @@ def _codes(column: pd.Series) -> Ints:
     if column_kind(column) != "factor":
         numbers = as_numbers(column)
         return np.where(np.isnan(numbers), -1, np.unique(numbers, return_inverse=True)[1])
-    return pd.factorize(column.map(str, na_action="ignore") if column.dtype == object else column)[
-        0
-    ]
+    is_nested = column.dtype == object or column.dtype.type in (list, dict)
+    return pd.factorize(column.map(str, na_action="ignore") if is_nested else column)[0]
 
 
 def _ranks_agree(codes: list[Ints]) -> Bools:

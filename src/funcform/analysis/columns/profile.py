@@ -1,7 +1,7 @@
 """Describe a table's columns, and say which cannot serve as predictors."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -65,7 +65,7 @@ def profile_columns(
 
 
 def unusable_reason(column: pd.Series) -> str:
-    """One of "empty", "constant", "infinite", "identifier" and "too many levels"; or "".
+    """Why the column cannot be a predictor, such as "constant" or "identifier"; or "".
 
     >>> rows = pd.Series(range(1, 51))
     >>> [unusable_reason(c) for c in (rows, rows + 1950, rows / 7, rows * 0)]
@@ -86,6 +86,10 @@ def unusable_reason(column: pd.Series) -> str:
 
 
 def _factor_reason(column: pd.Series) -> str:
+    if column.dtype.kind == "c" or (
+        column.dtype.type in (list, dict, np.object_) and _holds_containers(column)
+    ):
+        return "not plain values"
     # A column with very many levels shows it in a few rows, at a fraction of the cost.
     counts = _level_counts(screen(column))
     if len(counts) < 2 or MAX_LEVELS / 4 < len(counts) <= MAX_LEVELS:
@@ -96,6 +100,10 @@ def _factor_reason(column: pd.Series) -> str:
     if n_levels > 0.9 * n_rows and (n_rows == column.count() or _is_mostly_distinct(column)):
         return "identifier"
     return "too many levels" if n_levels > min(MAX_LEVELS, max(n_rows / 2, 5)) else ""
+
+
+def _holds_containers(column: pd.Series) -> bool:
+    return not all(isinstance(value, Hashable) for value in screen(column, 500).tolist())
 
 
 def _is_mostly_distinct(column: pd.Series) -> bool:

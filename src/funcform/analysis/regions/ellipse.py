@@ -13,7 +13,7 @@ from funcform.errors import FuncformError, did_you_mean
 from funcform.model.covariance import Covariance
 from funcform.model.fit import Fit
 from funcform.model.inference import t_quantile
-from funcform.text import number, percent
+from funcform.text import percent, spoken
 
 
 def confidence_ellipse(
@@ -39,12 +39,12 @@ def choose_terms(fit: Fit, terms: Sequence[str] | None) -> tuple[int, int]:
     """The places of a pair of coefficients, by default the first two that were estimated."""
     names = fit.design.names
     if terms is None:
-        if fit.solution.rank < 2:
+        if fit.rank < 2:
             raise FuncformError(
                 " ".join([f"{fit.formula} has fewer than two coefficients.", *fit.problems])
                 + " A region needs two: add a term."
             )
-        terms = [names[place] for place in fit.solution.kept[:2]]
+        terms = [names[place] for place in np.flatnonzero(~fit.is_redundant)[:2]]
     if isinstance(terms, str) or len(terms) != 2 or terms[0] == terms[1]:
         raise FuncformError(f"terms must name two different coefficients, not {terms!r}.")
     for term in terms:
@@ -142,8 +142,7 @@ class Region:
     def _show(self, value: float, axis: int) -> str:
         """A coefficient's value, to two significant digits of its standard error."""
         decimals = 1 - int(np.floor(np.log10(self.std_errors[axis])))
-        text = f"{value:,.{max(decimals, 0)}f}" if decimals < 9 else number(value)
-        return text.replace("-", "−", int(value < 0))
+        return spoken(value, decimals=max(decimals, 0) if decimals < 9 else None)
 
     def completed(self, points: Floats) -> Floats:
         """All the coefficients, with the others at their best values given the pair."""
@@ -166,8 +165,10 @@ def find_region(
 ) -> Region:
     """The region of a pair of coefficients, refused where it has no area."""
     first, second = places = list(choose_terms(fit, terms))
-    if not fit.solution.rss:
+    if not fit.deviance:
         raise FuncformError(f"there is no confidence region to draw. {fit.problems[-1]}")
+    if np.isnan(covariance.std_errors[places]).any():
+        raise FuncformError(f"there is no confidence region to draw. {covariance.unseen_note}")
     covariance.joint_radius(level, 2)
     names = fit.design.names[first], fit.design.names[second]
     # QR of the root keeps the digits that forming the covariance would lose when ρ is near ±1.
@@ -178,7 +179,7 @@ def find_region(
             f"with {covariance.label} errors, the region of {names[0]} and {names[1]} is flat. "
             "Choose other terms or other errors."
         )
-    coef, followers = fit.solution.coef, (covariance.root @ (axes * signs)).T
+    coef, followers = fit.estimates, (covariance.root @ (axes * signs)).T
     return Region(names, level, covariance, coef, coef[places], upper.T * signs, followers)
 
 

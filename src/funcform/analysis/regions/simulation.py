@@ -1,17 +1,14 @@
-"""What the bootstrap and the coverage simulator share: seeds, batches and orthonormal rows."""
+"""What the bootstrap and the coverage simulator share: seeds and batches."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from funcform.analysis.progress import progress_or_bar
-from funcform.data.aliases import Floats, Progress
+from funcform.data.aliases import Progress
 from funcform.errors import FuncformError
-from funcform.model.solution import Solution
 
 MAX_DRAWS = 1_000_000
-MAX_KEPT_CELLS = 1 << 22
-"""The most numbers that are worked out once and kept for every draw."""
 _BATCH_CELLS = 1 << 19
 
 
@@ -31,11 +28,3 @@ def batches(n: int, cells_each: int, progress: Progress | None, label: str) -> I
         for done in range(0, n, size):
             yield min(size, n - done)
             report(min(done + size, n) / n)
-
-
-def orthonormal_rows(solution: Solution, rows: slice | None = None) -> Floats:
-    """Rows of the weighted design, as columns, in coordinates where X'WX is the identity."""
-    block = solution.centred_root.T @ solution.centred.dense(rows)
-    if solution.weights is not None:
-        block *= np.sqrt(solution.weights[rows or slice(None)])
-    return block

@@ -15,7 +15,7 @@ def effect_scene(section: Slice, covariance: Covariance, level: float = 0.95) ->
     """The predictions and their confidence band, over the partial residuals."""
     (lower, upper), heights = (
         section.band(covariance, level),
-        section.heights(section.fit.solution.coef),
+        section.heights(section.fit.estimates),
     )
     errors = f"The band is the {percent(level)} confidence band ({covariance.label})."
     return Scene(

@@ -9,7 +9,7 @@ from funcform.analysis.regions.ellipse import Region, find_region
 from funcform.data.aliases import Floats
 from funcform.data.tables import get_column
 from funcform.model.fit import Fit
-from funcform.text import counted, number, percent
+from funcform.text import counted, percent, spoken
 from funcform.views import palette
 from funcform.views.axes import Axis
 from funcform.views.density import count_points, finite_range
@@ -65,7 +65,7 @@ def region_scene(fit: Fit, region: Region, cloud: pd.DataFrame | None = None) ->
         Axis.around(Measure(term), finite_range(values))
         for term, values in zip(region.terms, np.vstack(extent).T, strict=True)
     )
-    rho = f"{round(region.correlation, 3) + 0.0:.3f}".replace("-", "−")
+    rho = spoken(region.correlation, decimals=3)
     return Scene(
         x,
         y,
@@ -91,7 +91,7 @@ def _regions_to_show(fit: Fit, region: Region) -> tuple[dict[str, Region], list[
         kind = "clustered" if covariance.n_clusters else covariance.label
         return {f"{name}, {kind}": region, "classical": rival("classical")}, notes
     if fit.variance_notice:
-        kind = "HC3" if fit.solution.leverage.max() < 1 else "HC1"
+        kind = "HC3" if fit.influence()["leverage"].max() < 1 else "HC1"
         return {name: region, f"robust ({kind})": rival(kind)}, [*notes, fit.variance_notice]
     return {name: region}, notes
 
@@ -117,12 +117,12 @@ def lines_scene(
         Path(grid, section.heights(region.coef), palette.BLUE, key="fit and pointwise band")
     )
     notes = list(section.notes)
-    if (covariance.n_clusters or np.inf) > fit.solution.rank:
+    if (covariance.n_clusters or np.inf) > fit.rank:
         paths += [
             Path(grid, edge, palette.MUTED, "dashed", "simultaneous band")
             for edge in section.band(covariance, region.level, simultaneous=True)
         ]
-    if fit.solution.rank > 2:
+    if fit.rank > 2:
         notes.append(
             "Along each grey curve the other coefficients take their best values given the pair, "
             "so the curves cover less than the simultaneous band."
@@ -133,10 +133,10 @@ def lines_scene(
     y = Axis.around(section.y, finite_range(np.array(section.cloud.y_range), frame, left_out[1]))
     dots, texts = [left_out_dots(*left_out)], []
     if section.intercept_at is not None:
-        at, height = section.intercept_at, section.sign * region.coef[0]
+        at, height = section.intercept_at, section.to_axis.forward(region.coef[0])
         dots.append(Dots(np.array([at]), np.array([height]), palette.BLUE, 3.0, 1.0))
         paths.append(Path(np.array([at, at]), np.array([y.low, y.high]), palette.INK, "thin"))
-        label = f"intercept {number(region.coef[0], 3)}".replace(" -", " −")
+        label = f"intercept {spoken(region.coef[0], 3)}"
         is_left, room = x.shares(np.array(at)) < 0.7, y.at(0.96 if y.shares(height) < 0.5 else 0.04)
         beside = at + (0.012 if is_left else -0.012) * (x.high - x.low)
         texts.append(Text(beside, room, label, "left" if is_left else "right"))

@@ -160,7 +160,7 @@ class Workbench(Explorer, Editor):
             fit = self.fit
         except FuncformError as error:
             return f"{counted(len(self.data), 'row')}; {error}"
-        size = f"{counted(fit.n, 'row')}, {counted(fit.solution.rank, 'coefficient')}"
+        size = f"{counted(fit.n, 'row')}, {counted(fit.rank, 'coefficient')}"
         return " ".join([f"{size}, R² {number(fit.r_squared)}.", *fit.notes])
 
     def __repr__(self) -> str:

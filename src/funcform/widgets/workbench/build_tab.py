@@ -86,7 +86,9 @@ class BuildTab(Tab):
             return
         view, sentence = ranking[name]
         self._gain.value = controls.lines([f"{names.index(name) + 1} of {len(names)}: {sentence}"])
-        space = self._spaces(self.bench.project.prepared(self.bench.current), fit.weights_column)
+        space = self._spaces(
+            self.bench.project.prepared(self.bench.current), fit.spec.weights_column
+        )
         if self.explorer is None:
             self.explorer = CandidateExplorer(
                 space, view, self._leave_out, self._predictor, self._view_of
@@ -111,7 +113,7 @@ class BuildTab(Tab):
             )
         # A copy of the response tops any ranking, and is no predictor.
         for name in list(ranked)[:_MOST_SUSPECTS]:
-            if restates(fit.table, fit.parsed.columns[0], name):
+            if restates(fit.spec.table, fit.parsed.columns[0], name):
                 warning = f"{name} restates the response, so it explains nothing."
                 ranked[name] = (ranked.pop(name)[0], warning)
         return ranked

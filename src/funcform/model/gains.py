@@ -1,22 +1,21 @@
 """What adding a variable would do to a fit, worked out from the fit's residuals."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from funcform.analysis.choosing.projection import (
+from funcform.data.aliases import Bools, Floats
+from funcform.formula.powers import Power
+from funcform.model.cross_products import (
     NEGLIGIBLE,
     Basis,
     find_basis,
-    share_of_rows,
     total_squares,
     weighted,
 )
-from funcform.analysis.choosing.rungs import COST
-from funcform.data.aliases import Bools, Floats
-from funcform.formula.powers import Power
+from funcform.model.family import GAUSSIAN
 from funcform.model.fit import Fit
 
 # Past this many coefficients, sums by level beat writing the design out for BLAS.
@@ -40,11 +39,18 @@ class Gain:
 
     @property
     def deviance_change(self) -> float:
-        return self.n * float(np.log(max(1 - self.partial_r_squared, NEGLIGIBLE)))
+        return self._change(0.0)
 
     @property
     def bic_change(self) -> float:
-        return self.deviance_change + self.df * float(np.log(self.n))
+        return self._change(None)
+
+    def _change(self, penalty: float | None) -> float:
+        left = max(1 - self.partial_r_squared, NEGLIGIBLE)
+        before, after = GAUSSIAN.criterion(
+            np.array([1, left]), np.array([0, self.df]), self.n, penalty
+        )
+        return float(after - before)
 
 
 @dataclass(frozen=True)
@@ -56,15 +62,15 @@ class _Baseline:
     rss: float
     total: float
     basis: Basis | None = None
-    pull: Floats | None = None
+    score: Floats | None = None
     """How the fit moves on losing the other rows, in `basis`."""
 
     def given_fit(self, along: Floats, with_residuals: Floats) -> tuple[Floats, Floats]:
         """Columns' coordinates and products with the residuals, for the fit on these rows."""
-        if self.basis is None or self.pull is None:
+        if self.basis is None or self.score is None:
             return along, with_residuals
         along = self.basis.coordinates(along)
-        return along, with_residuals - self.pull @ along
+        return along, with_residuals - self.score @ along
 
     def gain(self, explained: float, df: int) -> Gain:
         left = self.rss / self.total if self.total else 0.0
@@ -76,10 +82,10 @@ class Gains:
     """Scores variables that are given on the fit's rows, with missing values allowed."""
 
     def __init__(self, fit: Fit) -> None:
-        self._fit, self._solution = fit, fit.solution
-        self._pulls = weighted(fit.solution.residuals, fit.weights)
+        self._fit, self._solution = fit, fit._solution
+        self._weighted_residuals = weighted(fit._solution.residuals, fit.weights)
         total = total_squares(fit.y, fit.weights, fit.parsed.intercept)
-        self._whole = _Baseline(fit.n, fit.solution.rank, fit.solution.rss, total)
+        self._whole = _Baseline(fit.n, fit.rank, fit.deviance, total)
 
     def of_factor(self, factor: pd.Categorical) -> Gain:
         fit, count = self._fit, len(factor.categories) + 1
@@ -89,13 +95,13 @@ class Gains:
         sizes = np.bincount(groups, weights, count)[1:].astype(float)
         products = self._solution.centred.sums_by(groups, count, weights)[:, 1:]
         baseline = self._baseline(groups == 0)
-        pulls = np.bincount(groups, self._pulls, count)[1:].astype(float)
-        along, pulls = baseline.given_fit(self._solution.centred_root.T @ products, pulls)
+        scores = np.bincount(groups, self._weighted_residuals, count)[1:].astype(float)
+        along, scores = baseline.given_fit(self._solution.centred_root.T @ products, scores)
         basis = find_basis(np.diag(sizes) - along.T @ along, sizes)
-        return baseline.gain(np.square(basis.coordinates(pulls)).sum(), basis.rank)
+        return baseline.gain(float(basis.explained(scores)), basis.rank)
 
     def of_numbers(
-        self, columns: Sequence[tuple[Floats, Sequence[Power]]]
+        self, columns: Sequence[tuple[Floats, Sequence[Power]]], costs: Mapping[Power, float]
     ) -> list[tuple[Gain, Power]]:
         """Each column's gain on the best of its powers, where a simpler one wins a tie."""
         gaps = [np.isnan(values) for values, _ in columns]
@@ -103,18 +109,18 @@ class Gains:
         found, start = [], 0
         for (_, powers), missing in zip(columns, gaps, strict=True):
             own, baseline = slice(start, start + len(powers)), self._baseline(missing)
-            along, pulls = baseline.given_fit(
+            along, scores = baseline.given_fit(
                 self._solution.centred_root.T @ products[:-1, own], products[-1, own]
             )
             new = sizes[own] - np.square(along).sum(axis=0)
             gains = [
-                baseline.gain(pull**2 / left, 1)
+                baseline.gain(score**2 / left, 1)
                 if left > NEGLIGIBLE * size
                 else baseline.gain(0, 0)
-                for pull, left, size in zip(pulls, new, sizes[own], strict=True)
+                for score, left, size in zip(scores, new, sizes[own], strict=True)
             ]
             pairs = zip(gains, powers, strict=True)
-            found.append(min(pairs, key=lambda pair: pair[0].deviance_change + COST[pair[1]]))
+            found.append(min(pairs, key=lambda pair: pair[0].deviance_change + costs[pair[1]]))
             start = own.stop
         return found
 
@@ -141,7 +147,7 @@ class Gains:
                     np.putmask(out, missing[rows], 0.0)
             heavy = block if fit.weights is None else block * fit.weights[rows]
             sizes += np.matmul(heavy[:, None, :], block[:, :, None]).ravel()
-            products[-1] += block @ self._pulls[rows]
+            products[-1] += block @ self._weighted_residuals[rows]
             if design.n_columns <= _MOST_DENSE:
                 products[:-1] += design.dense(rows) @ heavy.T
             else:
@@ -155,23 +161,23 @@ class Gains:
             return self._whole
         fit, present = self._fit, ~missing
         if 2 * np.count_nonzero(missing) < fit.n:
-            gram, pull = share_of_rows(self._solution, np.flatnonzero(missing))
-            gram, pull = np.eye(len(gram)) - gram, -pull
+            gram, score = self._solution.share_of(np.flatnonzero(missing))
+            gram, score = np.eye(len(gram)) - gram, -score
         else:
-            gram, pull = share_of_rows(self._solution, np.flatnonzero(present))
+            gram, score = self._solution.share_of(np.flatnonzero(present))
         basis = find_basis(gram, np.ones(len(gram)))
-        pull = basis.coordinates(pull)
-        before = float((self._pulls * present) @ self._solution.residuals)
-        rss = before - float(pull @ pull)
+        score = basis.coordinates(score)
+        before = float((self._weighted_residuals * present) @ self._solution.residuals)
+        rss = before - float(score @ score)
         y, weights = fit.y[present], None if fit.weights is None else fit.weights[present]
         total = total_squares(y, weights, fit.parsed.intercept)
         rss = rss if rss > NEGLIGIBLE * before else 0.0
-        return _Baseline(len(y), basis.rank, rss, total, basis, pull)
+        return _Baseline(len(y), basis.rank, rss, total, basis, score)
 
 
 def gain_between(small: Fit, large: Fit) -> Gain:
     """The gain from one fit to a larger one of the same rows."""
     total = total_squares(small.y, small.weights, small.parsed.intercept)
-    baseline = _Baseline(small.n, small.solution.rank, small.solution.rss, total)
-    df = large.solution.rank - small.solution.rank
-    return baseline.gain(max(small.solution.rss - large.solution.rss, 0.0) if df else 0.0, df)
+    baseline = _Baseline(small.n, small.rank, small.deviance, total)
+    df = large.rank - small.rank
+    return baseline.gain(max(small.deviance - large.deviance, 0.0) if df else 0.0, df)

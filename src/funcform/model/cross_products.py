@@ -1,12 +1,11 @@
 """Least squares from cross-products, so that many models can be scored without refitting."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import lapack
 
 from funcform.data.aliases import Floats, Ints
-from funcform.model.solution import Solution
 
 # Cross-products keep about 13 digits, so a smaller share of a sum of squares may be rounding.
 NEGLIGIBLE = 1e-10
@@ -29,9 +28,19 @@ class Basis:
         """Other columns in this basis, given their products with its columns, one row each."""
         return self.inverse @ products[self.kept]
 
+    def explained(self, products: Floats) -> Floats:
+        """How much of those columns' sums of squares the basis accounts for."""
+        return np.square(self.coordinates(products)).sum(axis=0)
+
+    def coefficients(self, products: Floats) -> Floats:
+        """Their least-squares coefficients, which are 0 for a redundant column."""
+        found = np.zeros(products.shape)
+        found[self.kept] = self.inverse.T @ self.coordinates(products)
+        return found
+
 
 def find_basis(gram: Floats, sizes: Floats | None = None) -> Basis:
-    """The basis of columns with these cross-products.
+    """The basis of columns with these cross-products, by Cholesky's method with pivoting.
 
     `sizes` are their sums of squares before anything was projected out, which set the level of
     rounding.
@@ -47,15 +56,13 @@ def find_basis(gram: Floats, sizes: Floats | None = None) -> Basis:
     return Basis(kept, np.tril(lapack.dtrtri(lower[:rank, :rank], lower=True)[0]) * scales[kept])
 
 
-def share_of_rows(solution: Solution, rows: Ints) -> tuple[Floats, Floats]:
-    """What some rows add to Q'Q and to Q'r, for a fit's orthonormal design Q and residuals r.
+def inverse_roots(grams: Floats, negligible: float = NEGLIGIBLE) -> Floats:
+    """For a stack of small problems at once, R with R R' the inverse of each.
 
-    Over all the rows these are the identity and zero, so subtracting gives the other rows' share.
+    A direction whose eigenvalue is `negligible` gets a column of zeros.
     """
-    matrix, residuals = solution.centred.take(rows), solution.residuals[rows]
-    weights = None if solution.weights is None else solution.weights[rows]
-    gram = replace(solution, centred=matrix, weights=weights).meat(np.ones(len(rows)))
-    return gram, solution.centred_root.T @ matrix.transposed_times(weighted(residuals, weights))
+    values, vectors = np.linalg.eigh(grams)
+    return vectors / np.sqrt(np.where(values > negligible, values, np.inf))[..., None, :]
 
 
 def weighted(values: Floats, weights: Floats | None) -> Floats:
@@ -63,7 +70,7 @@ def weighted(values: Floats, weights: Floats | None) -> Floats:
     return values if weights is None else values * weights
 
 
-def total_squares(y: Floats, weights: Floats | None, intercept: bool) -> float:
+def total_squares(y: Floats, weights: Floats | None, intercept: bool = True) -> float:
     """The sum of squares that R² is a share of."""
     spread = y - np.average(y, weights=weights) if intercept else y
     return float(spread @ weighted(spread, weights))

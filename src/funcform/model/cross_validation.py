@@ -1,0 +1,50 @@
+"""Predict each fold of rows from the others, by correcting the whole fit instead of refitting."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from funcform.data.aliases import Floats, Ints, Progress
+from funcform.model.cross_products import NEGLIGIBLE, find_basis
+from funcform.model.fit import Fit
+from funcform.model.solution import row_variances
+
+
+def split_rows(n: int, folds: int, seed: int) -> list[Ints]:
+    """The rows of each fold, at random and as even in number as can be.
+
+    >>> [len(rows) for rows in split_rows(7, 3, seed=0)]
+    [3, 2, 2]
+    """
+    order = np.random.default_rng(seed).permutation(n)
+    return [np.sort(rows) for rows in np.array_split(order, folds)]
+
+
+def held_out_predictions(fit: Fit, folds: Sequence[Ints], progress: Progress) -> Floats:
+    """Each row's prediction in original units, by the other folds' coefficients and residuals.
+
+    It is NaN where they cannot give one, as for a level that they lack.
+    """
+    solution, transform, predictions = fit._solution, fit.scale.transform, np.empty(fit.n)
+    root, identity = solution.centred_root, np.eye(solution.rank)
+    is_smeared = transform.has_mean and not transform.is_linear
+    smearing = fit.predictor.smearing(by_weight=True) if is_smeared else None
+    for done, rows in enumerate(folds, 1):
+        gram, products = solution.share_of(rows)
+        basis = find_basis(identity - gram, identity.diagonal())
+        step = root @ basis.coefficients(products)
+        if smearing:
+            residuals = solution.residuals + solution.centred.times(step)
+            spreads = None if smearing.spreads is None else smearing.spreads[rows]
+            centres = fit.y[rows] - residuals[rows]
+            predictions[rows] = smearing.without(rows, residuals).means(centres, spreads)
+        else:
+            residuals = solution.residuals[rows] + solution.centred.take(rows).times(step)
+            predictions[rows] = transform.inverse(fit.y[rows] - residuals)
+        if basis.rank < solution.rank:
+            # Directions that only this fold informs: a row with any part in them is unknown.
+            unseen = np.linalg.eigh(gram)[1][:, basis.rank :]
+            parts = row_variances(solution.centred.take(rows), root @ unseen)
+            predictions[rows[parts > NEGLIGIBLE * parts.max()]] = np.nan
+        progress(done / len(folds))
+    return predictions

@@ -1,0 +1,50 @@
+"""What is to be fitted."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from funcform.data.aliases import Bools, Floats, Table
+from funcform.data.columns import as_weights, weights_name
+from funcform.data.tables import as_frame, choose_rows, with_own_copy
+from funcform.formula.parsing import Formula, parse_formula, require_formula
+from funcform.model.family import GAUSSIAN, Family
+
+
+@dataclass(frozen=True, eq=False)
+class Spec:
+    """A formula, and the rows of a table that it is for."""
+
+    formula: Formula
+    table: pd.DataFrame
+    weights: Floats | None = None
+    """One for each row of the table."""
+    weights_column: str | None = None
+    rows: Bools | None = None
+    """The rows to take. The fit is then as it would be had the table no others."""
+    family: Family = GAUSSIAN
+    text: str | None = None
+    """The formula as the user wrote it."""
+
+    @staticmethod
+    def read(formula: str, data: Table, weights: Any = None) -> "Spec":
+        """From the arguments that users give."""
+        require_formula(formula)
+        table = as_frame(data)
+        parsed = parse_formula(formula, table.columns)
+        weighting = as_weights(weights, table), weights_name(weights)
+        return Spec(parsed, with_own_copy(table, parsed.columns), *weighting, text=formula.strip())
+
+    def changed(self, formula: str | Formula | None = None, rows: Any = None) -> "Spec":
+        """See `Fit.update`."""
+        spec = self
+        if formula is not None:
+            if not isinstance(formula, Formula):
+                formula = parse_formula(formula, self.table.columns, previous=self.formula)
+            spec = replace(spec, formula=formula, text=None)
+        if rows is not None:
+            chosen = choose_rows(self.table, rows)
+            spec = replace(spec, rows=None if np.all(chosen) else chosen)
+        return spec
