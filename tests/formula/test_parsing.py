@@ -22,8 +22,17 @@ REFUSED = {
     "y ~ x + (1 | g)": "'|'",
     "y ~ d$x": "'$'",
     "y ~ x[1]": "'['",
-    "y ~ I(x > 2)": "'>'",
-    "y ~ I(g == 'a')": "'=='",
+    "y ~ x > 2": "comparisons inside I()",
+    "y ~ I(1 < x < 2)": "one comparison",
+    "y ~ I(x > 1 & x < 2)": "Multiply the comparisons",
+    "y ~ I(x<-2)": "space between",
+    "y ~ hinge(x)": "Write hinge(x, at = ...)",
+    "y ~ hinge(x, at = c(1, 2))": "Write hinge(x, at = ...)",
+    "y ~ hinge(x, '2020-13-45')": "is no date",
+    "y ~ pmax(x)": "Write pmax(x, y).",
+    "y ~ ns(x, c(1, 2))": "knots = c(30, 50)",
+    "y ~ bs(x, 5)": "ns(x, 4)",
+    "y ~ I(g == 'a')": "fct_collapse",
     "y ~ stats::poly(x, 2)": "'::'",
     "y ~ offset(x)": "offset()",
     "y ~ C(g)": "Write factor(g)",
@@ -93,6 +102,7 @@ def test_no_call_in_a_formula_is_run(six, tmp_path):
 
 
 PIECES = [*"+-*/:^(),=.~`012", "x", "g", "y", "log(", "I(", "poly(", "scale(", "factor(", "TRUE"]
+PIECES += ["ns(x,", "cycle(x,", "hinge(", "pmax(", "knots = c(", ">", "==", "'2020-01-01'"]
 TERMS = st.recursive(
     st.sampled_from(["x", "g", "`a b`", "log(x, 2)", "I(-x^2/(z - 1))", "poly(z, 2, raw = TRUE)"]),
     lambda inner: (

@@ -187,6 +187,15 @@ def level_name(level: Hashable) -> str:
     return str(level).removesuffix(" 00:00:00") if isinstance(level, pd.Timestamp) else str(level)
 
 
+def show_date(days: float) -> str:
+    """A number from `as_numbers` as the date that it was.
+
+    >>> show_date(18262.0), show_date(18262.25)
+    ('2020-01-01', '2020-01-01 06:00:00')
+    """
+    return level_name(pd.Timestamp(round(days * 86_400), unit="s"))
+
+
 def weights_name(weights: Any) -> str | None:
     """The column that `weights` names, or None if they are given as numbers or not at all."""
     return str(weights) if isinstance(weights, str | int) else None

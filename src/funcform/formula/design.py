@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
 from math import prod
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ import pandas as pd
 from funcform.data.aliases import Floats, Ints
 from funcform.data.columns import level_name
 from funcform.errors import FuncformError
-from funcform.formula.expression import Expression
+from funcform.formula.expression import Expression, is_comparison
 from funcform.formula.matrix import Dummies, Matrix, ones
 from funcform.formula.parsing import Formula, Term, term_text
 
@@ -78,7 +78,9 @@ class Design:
             cells = _cells([values[variable] for variable in factors]) if factors else None
             places = term.places.transpose([term.variables.index(v) for v in numeric + factors])
             for degrees in np.ndindex(places.shape[: len(numeric)]):
-                parts = [np.atleast_2d(values[v])[d] for v, d in zip(numeric, degrees, strict=True)]
+                if places[degrees].max() < 0:
+                    continue
+                parts = [_column(v, values[v], d) for v, d in zip(numeric, degrees, strict=True)]
                 column = prod(parts[1:], start=parts[0]) if parts else None
                 if cells is not None:
                     dummies.append(Dummies(cells, places[degrees].ravel(), column))
@@ -96,8 +98,12 @@ def plan_design(formula: Formula, values: Values, n_rows: int) -> Design:
     names, terms = [INTERCEPT] if formula.intercept else [], []
     has_constant = formula.intercept
     for position, term in enumerate(formula.terms):
-        starts = [int(v in levels and _has_margin(term, v, formula.terms[:position])) for v in term]
-        if not has_constant and (factors := [i for i, v in enumerate(term) if v in levels]):
+        factors = [i for i, v in enumerate(term) if v in levels or is_comparison(v)]
+        starts = [
+            int(i in factors and _has_margin(term, v, formula.terms[:position]))
+            for i, v in enumerate(term)
+        ]
+        if not has_constant and factors:
             # With no intercept, R gives the first factor a column for every level.
             starts[factors[0]], has_constant = 0, True
         coded = [labels[variable][start:] for variable, start in zip(term, starts, strict=True)]
@@ -122,9 +128,18 @@ def _labels(variable: Expression, values: Floats | pd.Categorical) -> list[str]:
                 f"{level_name(values.categories[0])!r}. Drop it from the formula."
             )
         return [f"{variable}[{level_name(level)}]" for level in values.categories.tolist()]
+    if is_comparison(variable):
+        return [f"{variable}[False]", f"{variable}[True]"]
     if values.ndim == 1 or len(values) == 1:
         return [str(variable)]
     return [f"{variable}[{degree + 1}]" for degree in range(len(values))]
+
+
+def _column(variable: Expression, values: Any, index: int) -> Floats:
+    """As in R, a comparison is coded as a factor, though to all else it is a step in a number."""
+    if is_comparison(variable):
+        return values if index else 1 - values
+    return np.atleast_2d(values)[index]
 
 
 def _has_margin(term: Term, factor: Expression, earlier: tuple[Term, ...]) -> bool:

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from funcform.errors import FuncformError
 from funcform.formula.expansion import expand_terms, stray_number
-from funcform.formula.expression import Column, Expression
+from funcform.formula.expression import COMPARISONS, Column, Expression
 from funcform.formula.functions import is_whole_term
 from funcform.formula.grammar import parse_expression
 from funcform.formula.spellings import no_such_column, refuse_other_syntax
@@ -196,10 +196,12 @@ def _check_order(tokens: Sequence[Token], position: int, wants_operand: bool) ->
     is_sign = token.is_symbol("+-") and (
         before.is_symbol("(") or (before.is_symbol("+") and before_number)
     )
-    if token.is_symbol(",=") or (wants_operand and not starts_operand and not is_sign):
+    if (token.kind == "symbol" and token.text in (",", "=", *COMPARISONS)) or (
+        wants_operand and not starts_operand and not is_sign
+    ):
         raise FuncformError(
             f"the formula has {token.text!r} where it has no meaning. Join terms with +, and put "
-            "arithmetic inside I()."
+            "arithmetic and comparisons inside I()."
         )
 
 

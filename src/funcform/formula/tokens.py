@@ -15,8 +15,9 @@ _TOKEN = re.compile(
         (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)L?(?![\w.])
       | `(?P<quoted>(?:[^`\\]|\\.)*)`
       | (?P<name>{_NAME})
-      | (?P<other>%[^%]*%|:::?|[<>=!]=|<-|&&|\|\||'[^']*'|"[^"]*")
-      | (?P<symbol>\*\*|[-+*/^:~(),=])
+      | ["'](?P<date>[0-9]{{4}}-[0-9][0-9]-[0-9][0-9](?:[ T][0-9:]+)?)["']
+      | (?P<other>%[^%]*%|:::?|<-|&&|\|\||'[^']*'|"[^"]*")
+      | (?P<symbol>\*\*|[<>=!]=|[-+*/^:~(),=<>])
       | (?P<stray>\d[\w.]*|\S)
     )""",
     re.VERBOSE | re.DOTALL,
@@ -26,13 +27,13 @@ _RESERVED = {".", "TRUE", "FALSE"}
 
 @dataclass(frozen=True)
 class Token:
-    """A number, a bare name, a name in backticks, an operator or bracket, or anything else."""
+    """A number, a date, a name, a name in backticks, an operator or bracket, or anything else."""
 
-    kind: Literal["number", "name", "quoted", "symbol", "other"]
+    kind: Literal["number", "date", "name", "quoted", "symbol", "other"]
     text: str
 
     def is_symbol(self, symbols: str) -> bool:
-        return self.kind == "symbol" and self.text in symbols
+        return self.kind == "symbol" and len(self.text) == 1 and self.text in symbols
 
 
 def quote_name(name: str) -> str:
@@ -73,6 +74,8 @@ def tokenize(formula: str) -> list[Token]:
 def _token(match: re.Match[str]) -> Token:
     if match["number"]:
         return Token("number", match["number"])
+    if match["date"]:
+        return Token("date", match["date"])
     if match["quoted"] is not None:
         return Token("quoted", re.sub(r"\\([`\\])", r"\1", match["quoted"]))
     if match["name"]:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from funcform.data.aliases import Bools, Floats
-from funcform.data.columns import as_factor, as_numbers, column_kind, level_name
+from funcform.data.columns import as_factor, as_numbers, column_kind, level_name, show_date
 from funcform.data.tables import get_column
 from funcform.errors import FuncformError, did_you_mean
 from funcform.formula.design import plan_design
@@ -20,7 +20,7 @@ from funcform.formula.frame import read_variables
 from funcform.formula.matrix import Matrix
 from funcform.formula.parsing import term_columns
 from funcform.formula.precision import relative_rounding
-from funcform.formula.transforms import Transform, find_transform
+from funcform.formula.transforms import Transform, find_breaks, find_transform
 from funcform.model.spec import Spec
 from funcform.text import listing, spoken
 
@@ -100,9 +100,7 @@ class CodedRows:
         """A predictor's value for a sentence: a level's name, a date or a short number."""
         if not isinstance(value, float) or column not in self.ranges:
             return level_name(value)
-        if self.is_date(column):
-            return level_name(pd.Timestamp(round(value * 86_400), unit="s"))
-        return spoken(value)
+        return show_date(value) if self.is_date(column) else spoken(value)
 
     def transform(self, variable: Expression) -> Transform | None:
         """A variable as a transform, if it can be undone on these rows."""
@@ -110,6 +108,16 @@ class CodedRows:
         if found and (not found.steps or found.allows(self.numbers(found.column))):
             return found
         return None
+
+    def breaks(self, column: str) -> dict[float, bool]:
+        """Where the model turns a corner within a column's range, and whether it jumps there."""
+        low, high = self.ranges[column]
+        found: dict[float, bool] = {}
+        for variable in self.formula.using(column):
+            for value, jumps in find_breaks(variable, self.learned):
+                if low <= value <= high:
+                    found[value] = found.get(value, False) or jumps
+        return dict(sorted(found.items()))
 
     def rounding(self) -> Floats:
         """For each column of the design, the share of its size that may be rounding."""

@@ -1,10 +1,12 @@
 """Typeset the fitted function, with each factor as a table of constants."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from html import escape
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -12,11 +14,19 @@ from funcform import display
 from funcform.data.aliases import Floats
 from funcform.formula.design import CodedTerm
 from funcform.formula.evaluation import settings_of
-from funcform.formula.expression import Call, Column, Expression, is_call
-from funcform.formula.functions import function_of, is_basis
+from funcform.formula.expression import (
+    Call,
+    Column,
+    Date,
+    Expression,
+    is_call,
+    is_comparison,
+    unwrapped,
+)
+from funcform.formula.functions import FUNCTIONS, function_of, options_of
 from funcform.model.coded_rows import CodedRows
 from funcform.model.solution import Solution
-from funcform.text import number
+from funcform.text import number, spoken
 
 _LATEX_SPECIAL = re.compile(r"([\\{}$&#%_^~])")
 
@@ -79,9 +89,13 @@ def write_equation(coded: CodedRows, solution: Solution, notes: list[str]) -> Eq
     """The fit's equation; for a log-log fit, its power law too."""
     digits = _digits_needed(solution)
     dates = filter(coded.is_date, coded.ranges)
-    notes = [*(f"{name} is in days since 1970-01-01." for name in dates), *notes]
+    notes = [
+        *(f"{name} is in days since 1970-01-01." for name in dates),
+        *_function_notes(coded),
+        *notes,
+    ]
     lines, tables = _Writer(coded, solution, _TEXT, digits).write()
-    text = "\n\n".join(["\n".join(lines), *tables, *notes])
+    text = "\n\n".join(["\n".join(lines), *tables, *_function_notes(coded), *notes])
     lines, tables = _Writer(coded, solution, _HTML, digits).write()
     style = "font:1.25em/1.7 Georgia,'Times New Roman',serif"
     typeset = (f'<div style="{style}">{line}</div>' for line in lines)
@@ -89,6 +103,14 @@ def write_equation(coded: CodedRows, solution: Solution, notes: list[str]) -> Eq
     lines, tables = _Writer(coded, solution, _LATEX, digits).write()
     body = r" \\ ".join([*lines, r" \quad ".join(tables)] if tables else lines)
     return Equation(text, html, rf"\begin{{gathered}} {body} \end{{gathered}}")
+
+
+def _function_notes(coded: CodedRows) -> Iterator[str]:
+    for node in coded.formula.variables:
+        if isinstance(node, Call) and (note := function_of(node).note):
+            inner = node.arguments[0]
+            show = partial(coded.show_value, inner.name) if isinstance(inner, Column) else spoken
+            yield f"{node} {note(show, **settings_of(node, coded.learned))}."
 
 
 def _digits_needed(solution: Solution) -> int:
@@ -132,12 +154,14 @@ class _Writer:
         axes = [i for i, v in enumerate(term.variables) if v not in self.coded.design.levels]
         coef = np.where(self.solution.is_redundant, np.nan, self.solution.coef)
         constants = np.moveaxis(term.by_level(coef), axes, range(len(axes)))
+        places = np.moveaxis(term.places, axes, range(len(axes)))
         return [
             (
                 [self._variable(term.variables[a], d) for a, d in zip(axes, degrees, strict=True)],
                 constants[degrees],
             )
             for degrees in np.ndindex(constants.shape[: len(axes)])
+            if places[degrees].max() >= 0
         ]
 
     def _table(self, factors: list[Expression], title: str, constants: Floats) -> str:
@@ -157,18 +181,25 @@ class _Writer:
             written += self.notation.times.join(filter(None, [*size, symbol]))
         return written or "0"
 
-    def _variable(self, node: Expression, degree: int = 0) -> str:
+    def _variable(self, node: Expression, degree: int | None = None) -> str:
         word = self.notation.word
         if not isinstance(node, Call):
             return word(node.name if isinstance(node, Column) else str(node))
         parts = [self._variable(argument) for argument in node.arguments]
+        if is_comparison(node):
+            return self._comparison(unwrapped(node), holds=degree != 0)
         if node.function == "I":
             return f"({parts[0]})" if is_call(node.arguments[0], "+", "-") else parts[0]
-        if is_basis(node):
+        if function := FUNCTIONS.get(node.function):
             settings = settings_of(node, self.coded.learned)
-            if plainer := function_of(node).label(node.arguments[0], degree, **settings):
+            has_date = any(isinstance(each, Date) for each in options_of(node).values())
+            if not has_date and (
+                plainer := function.label(node.arguments[0], degree or 0, **settings)
+            ):
                 return self._variable(plainer)
-            return f"{self.notation.subscript.format(word(node.function), degree + 1)}({parts[0]})"
+            if function.width:
+                name = self.notation.subscript.format(word(node.function), (degree or 0) + 1)
+                return f"{name}({parts[0]})"
         if node.function == "^":
             return self.notation.power.format(*parts)
         if node.function in ("+", "-", "*", "/"):
@@ -176,6 +207,14 @@ class _Writer:
             return joint.join(parts) if len(parts) == 2 else node.function + parts[0]
         options = [word(f"{name} = {value}") for name, value in node.keywords]
         return f"{word(node.function)}({', '.join(parts + options)})"
+
+    def _comparison(self, node: Any, holds: bool) -> str:
+        """Iverson's bracket, which is 1 where the comparison holds and 0 elsewhere."""
+        left, right = map(self._variable, node.arguments)
+        word = self.notation.word
+        return (
+            f"{word('[' if holds else '[not ')}{left}{word(f' {node.function} ')}{right}{word(']')}"
+        )
 
     def _power_law(self, functions: list[str]) -> list[str]:
         design, coef, notation = self.coded.design, self.solution.coef, self.notation

@@ -16,6 +16,14 @@ new <- d[c(1, 14, 27, 60), ]
 new$x <- new$x * 1.1
 new$twice <- 2 * new$x
 
+ns <- splines::ns
+hinge <- function(x, at) pmax(x - at, 0)
+logit <- qlogis
+cycle <- function(x, period, pairs = 1) {
+  angles <- outer(2 * pi * x / period, rep(seq_len(pairs), each = 2))
+  unname(sin(sweep(angles, 2, c(0, pi / 2), "+")))
+}
+
 plain <- function(values) unname(as.vector(values))
 
 # Formulas, checked by their coefficients' names and values.
@@ -40,7 +48,13 @@ formulas <- c(
   "y ~ poly(x, 3, raw = TRUE)", "y ~ poly(x, 2):poly(z, 2)", "y ~ g:poly(x, 2)",
   "y ~ poly(x, 2) + gaps", "y ~ scale(x) * scale(z)", "scale(y) ~ scale(log(x)) + gaps",
   "y ~ `unit price` * g", "y ~ log(`unit price` + 5)", "y ~ `x`", "y ~ x + twice + z",
-  "y ~ g * sparse", "y ~ nested + g"
+  "y ~ g * sparse", "y ~ nested + g",
+  "y ~ ns(x)", "y ~ ns(x, 2)", "y ~ ns(x, df = 7)", "y ~ ns(log(x), 3) * g", "y ~ ns(gaps, 3)",
+  "y ~ ns(x, knots = c(2, 4))", "y ~ ns(u, knots = 5)", "y ~ ns(site, 5):h", "y ~ ns(k, 2)",
+  "y ~ ns(x, 4, Boundary.knots = c(2, 5))", "y ~ x + hinge(x, 3)", "y ~ (z + hinge(z, -0.5)) * g",
+  "y ~ cycle(u, 4)", "y ~ cycle(site, 24, 3) * h", "y ~ abs(z)", "y ~ pmax(x, u) + pmin(z, 0)",
+  "logit(u/10) ~ x", "y ~ I(x >= 3)", "y ~ x * I(x > 3)", "y ~ x:I(z < 0)", "y ~ 0 + I(k == 6) + g",
+  "y ~ g * I(z <= -0.2)", "y ~ I(x > 3):I(k != 4)", "I(y > 5) ~ x", "y ~ I(x * (u > 5))"
 )
 dotted <- c("y ~ .", "log(y) ~ . - x", "y ~ .^2", "y ~ . * g", "y ~ log(x) + .", "y ~ 0 + .")
 coded <- function(formula, data) {
@@ -95,7 +109,8 @@ suppressMessages(suppressWarnings(list(
   fits = list(
     full("y ~ x"), full("log(y) ~ log(x) * g + h"), full("y ~ 0 + x + z"), full("y ~ 0 + g + x"),
     full("y ~ x + g * h", "w"), full("y ~ x + g", "w0"), full("y ~ gaps + g/x", "w0"),
-    full("y ~ x + twice + g"), full("y ~ g * sparse + z", "w"), full("y ~ poly(x, 2) + b * z * h")
+    full("y ~ x + twice + g"), full("y ~ g * sparse + z", "w"), full("y ~ poly(x, 2) + b * z * h"),
+    full("y ~ ns(x, 4) + cycle(u, 3, 2) + h * I(z > 0)")
   ),
   nested = list(
     nested(c("y ~ x", "y ~ x * g")), nested(c("y ~ 1", "y ~ h", "y ~ nested")),
