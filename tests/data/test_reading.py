@@ -1,5 +1,6 @@
 import datetime
 import io
+import zipfile
 
 import openpyxl
 import pandas as pd
@@ -7,8 +8,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import funcform as ff
-from funcform.data import reading
 from funcform.data.bundled import bundled_folder
+from funcform.data.files import formats
 
 TABLE = pd.DataFrame(
     {
@@ -16,7 +17,7 @@ TABLE = pd.DataFrame(
         "zip": ["01067", "80331", "00501"],
         "count": [1, 20, 300],
         "price": [1.125, None, -3.0],
-        "day": pd.to_datetime(["2024-01-02", None, "2024-03-25"]),
+        "day": pd.to_datetime(["2024-01-02", None, "2024-03-25"]).as_unit("us"),
         "paid": [True, False, True],
     }
 )
@@ -24,17 +25,22 @@ WRITERS = {
     "t.csv": lambda path: TABLE.to_csv(path, index=False),
     "t.TSV": lambda path: TABLE.to_csv(path, index=False, sep="\t"),
     "t.xlsx": lambda path: TABLE.to_excel(path, index=False, startrow=2, startcol=1),
+    **{f"t.csv.{end}": lambda path: TABLE.to_csv(path, index=False) for end in ("gz", "bz2", "xz")},
+    "t.zip": lambda path: TABLE.to_csv(path, index=False),
+    "t.feather": TABLE.to_feather,
     "t.parquet": lambda path: TABLE.set_index("name").to_parquet(path),
 }
 
 
-def workbook(**sheets):
+def workbook(edit=None, **sheets):
     book = openpyxl.Workbook()
     book.remove(book.active)
     for name, rows in sheets.items():
         sheet = book.create_sheet(name)
         for row in rows:
             sheet.append(row)
+    if edit:
+        edit(book)
     file = io.BytesIO()
     book.save(file)
     file.name = "book.xlsx"
@@ -96,6 +102,10 @@ def test_a_sheet_reports_lines_by_its_own_row_numbers():
     [
         ("t.xlsx", {}, "not a .xlsx file"),
         ("t.parquet", {}, "not a .parquet file"),
+        ("t.dta", {}, "not a .dta file"),
+        ("t.csv.gz", {}, "not a .gz file"),
+        ("t.zip", {}, "not a .zip file"),
+        ("t.sav", {"sep": ","}, "SPSS files are not read. Save the table as CSV"),
         ("t.json", {}, "must end in .csv"),
         ("t.csv", {"encoding": "utf-9"}, "encoding="),
         ("t.csv", {"sep": ", "}, "one character"),
@@ -125,11 +135,85 @@ def test_only_local_binary_files_are_read(tmp_path):
 
 def test_a_file_past_a_limit_is_refused(tmp_path, monkeypatch):
     TABLE.to_parquet(tmp_path / "t.parquet")
-    monkeypatch.setattr(reading, "MOST_PARQUET_CELLS", 10)
+    monkeypatch.setattr(formats, "MOST_PARQUET_CELLS", 10)
     with pytest.raises(ff.FuncformError, match="18 cells, and the limit is 10"):
         ff.read_table(tmp_path / "t.parquet")
-    monkeypatch.setattr(reading, "MOST_BYTES", 10_000)
+    monkeypatch.setattr(formats, "MOST_BYTES", 10_000)
     with pytest.raises(ff.FuncformError, match="limit"):
         ff.read_table(io.BytesIO(b"1\n" * 5001))
     with pytest.raises(ff.FuncformError, match="unpacked, and the limit"):
         ff.read_table(workbook(a=[["x", "y"]] * 200))
+    TABLE.iloc[[0] * 1000].to_csv(tmp_path / "t.csv.gz")
+    with pytest.raises(ff.FuncformError, match="unpacked, and the limit"):
+        ff.read_table(tmp_path / "t.csv.gz")
+
+
+def test_a_stata_file_keeps_its_labels(tmp_path):
+    table = pd.DataFrame({"x": [1.5, 2.5], "g": pd.Categorical(["b", "a"])})
+    table.to_stata(tmp_path / "t.dta", write_index=False)
+    assert ff.read_table(tmp_path / "t.dta").to_dict("list") == table.to_dict("list")
+
+
+def test_a_folder_of_parquet_files_is_one_table(tmp_path):
+    pd.DataFrame({"x": [1, 2], "g": ["a", "b"]}).to_parquet(tmp_path / "t", partition_cols=["g"])
+    (tmp_path / "t" / "_SUCCESS").touch()
+    assert ff.read_table(tmp_path / "t").to_dict("list") == {"x": [1, 2], "g": ["a", "b"]}
+    (tmp_path / "other").mkdir()
+    with pytest.raises(ff.FuncformError, match="folder with no Parquet files"):
+        ff.read_table(tmp_path / "other")
+
+
+def test_an_archive_must_hold_one_table(tmp_path):
+    def archive(*names):
+        with zipfile.ZipFile(tmp_path / "t.zip", "w") as file:
+            for name in names:
+                file.writestr(name, "x\ty\n1\t2")
+        return tmp_path / "t.zip"
+
+    assert ff.read_table(archive("d/", "d/a.tsv", "__MACOSX/d/._a.tsv", "README.txt")).y[0] == 2
+    with pytest.raises(ff.FuncformError, match=r"holds 'a\.csv' and 'b\.csv'"):
+        ff.read_table(archive("a.csv", "b.csv"))
+
+
+def test_a_binary_file_is_not_told_to_name_a_separator(tmp_path):
+    (tmp_path / "t.sqlite").write_bytes(b"SQLite format 3\0")
+    with pytest.raises(ff.FuncformError, match=r"Save it as CSV\.$"):
+        ff.read_table(tmp_path / "t.sqlite")
+
+
+def test_a_hidden_sheet_is_read_only_when_named():
+    def hide(book):
+        book["lists"].sheet_state = "hidden"
+
+    file = workbook(hide, lists=[["a", "b"], [1, 2]], data=[["x", "y"], [3, 4]])
+    assert list(ff.read_table(file)) == ["x", "y"]
+    assert list(ff.read_table(file, sheet="lists")) == ["a", "b"]
+
+
+def test_a_merged_cell_fills_its_rows_and_an_empty_one_stays_empty():
+    def merge(book):
+        for cells in ("B1:D1", "B3:B4", "C3:D3", "B5:B6"):
+            book["a"].merge_cells(cells)
+
+    rows = [
+        ["Title"],
+        [],
+        ["g", "Sizes"],
+        [None, "x", "y"],
+        ["n", 1, 2],
+        [None, 3, 4],
+        [None, 5, 7],
+    ]
+    table = ff.read_table(workbook(merge, a=[[None, *row] for row in rows]))
+    assert table.fillna("").to_dict("list") == {"g": ["n", "n", ""], "x": [1, 3, 5], "y": [2, 4, 7]}
+
+
+def test_a_typed_percentage_takes_the_scale_of_the_stored_ones():
+    table = ff.read_table(workbook(a=[["a", "b"], [0.12, 12], ["7%", "7%"], [0.305, 30]]))
+    assert table.to_dict("list") == {"a": [0.12, 0.07, 0.305], "b": [12, 7, 30]}
+
+
+def test_a_sheet_s_times_of_day_and_lengths_of_time_are_durations():
+    times = [datetime.time(14, 5), datetime.timedelta(hours=26.5), "9:15"]
+    table = ff.read_table(workbook(a=[["t", "x"], *([time, 1] for time in times)]))
+    assert (table.t / pd.Timedelta(minutes=1)).tolist() == [845, 1590, 555]

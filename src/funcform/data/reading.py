@@ -1,36 +1,27 @@
-"""Read a table from a CSV, TSV, Excel or Parquet file."""
+"""Read a table from a text file, a workbook, or a format that stores its own types."""
 
-import io
 import os
 import warnings
-import zipfile
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
-from python_calamine import CalamineError
 
-from funcform.data.files.delimited import read_delimited
+from funcform.data.files.formats import SUFFIXES, open_table
 from funcform.data.files.grid import Cells, Grid
-from funcform.data.files.layout import tidy
 from funcform.data.files.numerals import find_decimal
 from funcform.data.files.options import Options
+from funcform.data.files.rows import tidy
 from funcform.data.files.values import read_column
-from funcform.data.files.workbook import read_workbook
 from funcform.errors import FuncformError, FuncformWarning, did_you_mean
-from funcform.text import listing
 
-_TEXT = (".csv", ".tsv", ".txt", ".tab", ".dat", ".data")
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_PARQUET = (".parquet", ".pq")
-SUFFIXES = _TEXT + _WORKBOOKS + _PARQUET
+__all__ = ["SUFFIXES", "read_table"]
 
-MOST_BYTES = 2_000_000_000
-MOST_PARQUET_CELLS = 1_000_000_000
 _CELLS_WORTH_THREADS = 200_000
 
 
@@ -46,6 +37,7 @@ def read_table(
     header: bool = True,
     missing: str | Iterable[Any] = (),
     text: str | Iterable[str] = (),
+    all_rows: bool = False,
 ) -> pd.DataFrame:
     """Read a file of up to 2 GB, given as a path or as a binary file object with a `name`.
 
@@ -56,20 +48,24 @@ def read_table(
     - `dayfirst`: whether 01/02/2024 is in February.
     - `sheet`: the name of a workbook's sheet.
     - `skip`: the number of lines above the header. `header=False` says that there is none.
-    - `missing`: more words that mean "no value".
+    - `missing`: more words or numbers that mean "no value".
     - `text`: columns to keep as they are typed.
+    - `all_rows`: keep the rows that look like totals, descriptions, footnotes or another table.
 
+    >>> import io
     >>> file = io.BytesIO(b"Prices\\n\\nzip;price\\n01067;1.234,5\\n80331;99")
     >>> read_table(file).to_dict("list")
     {'zip': ['01067', '80331'], 'price': [1234.5, 99.0]}
     """
+    missing, text = _words(missing), _words(text)
     options = Options(
-        encoding, sep, decimal, dayfirst, sheet, skip, header, _words(missing), _words(text)
+        encoding, sep, decimal, dayfirst, sheet, skip, header, missing, text, all_rows
     )
     is_path = isinstance(path, str | os.PathLike)
     name = Path(str(path if is_path else getattr(path, "name", "the file"))).name
     try:
-        frame, notes = _read(_load(path), Path(name).suffix.lower(), options)
+        table = open_table(path, name, options)
+        frame, notes = _typed(table, options) if isinstance(table, Grid) else (table, [])
     except FuncformError as error:
         raise FuncformError(f"cannot read {name!r}: {error}") from None
     for note in notes:
@@ -81,91 +77,21 @@ def _words(given: Any) -> tuple[str, ...]:
     return tuple(map(str, given if pd.api.types.is_list_like(given) else [given]))
 
 
-def _load(source: Any) -> bytes:
-    if isinstance(source, str) and "://" in source:
-        raise FuncformError("it is a URL. Download the file, and pass its path.")
-    if isinstance(source, str | os.PathLike):
-        path = Path(os.path.expanduser(source))
-        try:
-            with path.open("rb") as file:
-                return _load(file)
-        except OSError as error:
-            raise FuncformError(f"{error.strerror}: {str(path.absolute())!r}.") from None
-    if not hasattr(source, "read") or isinstance(source, io.TextIOBase):
-        raise FuncformError(f"pass a path or a binary file, not a {type(source).__name__}.")
-    if source.seekable():
-        _require_size(source.seek(0, os.SEEK_END))
-        source.seek(0)
-    return source.read()
-
-
-def _require_size(size: int, state: str = "") -> None:
-    if size > MOST_BYTES:
-        raise FuncformError(
-            f"it takes {size / 1e9:.1f} GB{state}, and the limit is {MOST_BYTES / 1e9:g} GB. "
-            "Save only the columns that you need, or load it with pandas or Polars."
-        )
-
-
-def _read(data: bytes, suffix: str, options: Options) -> tuple[pd.DataFrame, list[str]]:
-    if not data:
-        raise FuncformError("it is empty.")
-    try:
-        if suffix in _PARQUET:
-            return _read_parquet(data), []
-        if suffix in _WORKBOOKS:
-            _require_size(_unpacked_size(data), " unpacked")
-            return _as_frame(read_workbook(data, options), options)
-    except (CalamineError, zipfile.BadZipFile, pa.ArrowException, OSError) as error:
-        raise FuncformError(
-            f"it is damaged, locked or not a {suffix} file ({' '.join(str(error).split())}). "
-            "Save it again, or correct the ending of its name."
-        ) from None
-    if suffix and suffix not in _TEXT and options.sep is None:
-        raise FuncformError(
-            f"its name must end in {listing(SUFFIXES, most=20, last='or')}. "
-            "If it is a text table all the same, pass sep=."
-        )
-    return _as_frame(read_delimited(data, options), options)
-
-
-def _unpacked_size(data: bytes) -> int:
-    if not zipfile.is_zipfile(io.BytesIO(data)):
-        return len(data)
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        return sum(member.file_size for member in archive.infolist())
-
-
-def _read_parquet(data: bytes) -> pd.DataFrame:
-    import pyarrow.parquet  # Slow to import, and most files are not Parquet.
-
-    shape = pyarrow.parquet.read_metadata(pa.BufferReader(data))
-    if (cells := shape.num_rows * shape.num_columns) > MOST_PARQUET_CELLS:
-        raise FuncformError(
-            f"it has {cells:,} cells, and the limit is {MOST_PARQUET_CELLS:,}. "
-            "Load the columns that you need with pandas.read_parquet."
-        )
-    if not cells:
-        raise FuncformError("it has no rows. Check the export that made it.")
-    frame = pd.read_parquet(pa.BufferReader(data))
-    # A named index is data, and formulas see only columns.
-    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    return frame.reset_index(named) if named else frame
-
-
-def _as_frame(grid: Grid, options: Options) -> tuple[pd.DataFrame, list[str]]:
-    grid = tidy(grid)
+def _typed(grid: Grid, options: Options) -> tuple[pd.DataFrame, list[str]]:
+    options = replace(options, decimal=options.decimal or find_decimal(grid.columns, grid.sep))
+    grid = tidy(grid, options)
     if unknown := [name for name in options.text if name not in grid.names]:
         raise FuncformError(
             f"no column named {unknown[0]!r}. {did_you_mean(unknown[0], grid.names)}"
         )
-    options = replace(options, decimal=options.decimal or find_decimal(grid.columns, grid.sep))
 
     def read(name: str, cells: Cells) -> tuple[Any, list[str]]:
-        values, notes = read_column(name, cells, grid.lines, grid.sep, options)
+        values, notes = read_column(name, cells, grid, options)
         if pa.types.is_boolean(values.type) and values.null_count:
             return pd.BooleanDtype().__from_arrow__(values), notes
-        return values.to_pandas().copy(), notes  # Arrow's own memory is read-only.
+        if pa.types.is_primitive(values.type) and not getattr(values.type, "tz", None):
+            return np.require(values.to_numpy(), requirements="W"), notes
+        return values.to_pandas().array.copy(), notes  # Arrow's own memory is read-only.
 
     # Arrow works outside the interpreter's lock, so columns convert side by side.
     with ThreadPoolExecutor(pa.cpu_count()) as pool:

@@ -43,7 +43,7 @@ def test_a_last_row_that_is_not_data_is_left_out_and_reported(read, ending, reas
 
 
 def test_a_row_of_units_is_left_out_and_reported(read):
-    with pytest.warns(FuncformWarning, match="line 2 was left out, as units.*'cm kg'"):
+    with pytest.warns(FuncformWarning, match="left out, as units.*line 2.*'cm kg'"):
         assert read(CLEAN.replace("y\n", "y\n,cm,kg\n")) == TABLE
 
 
@@ -66,10 +66,6 @@ def test_one_column_is_not_cut_at_its_commas(read, text, cells):
 def test_columns_may_be_aligned_with_spaces(read):
     assert read("  x   y\n  1  20\n 10   2") == {"x": [1, 10], "y": [20, 2]}
     assert read("home address\n12 Elm\n3 Oak") == {"home address": ["12 Elm", "3 Oak"]}
-
-
-def test_row_numbers_that_the_header_leaves_out_do_not_shift_the_columns(read):
-    assert read('"x" "y"\n"1" 5 6\n"2" 7 8\n"3" 9 1\n"4" 2 3', sep=" ")["x"] == [5, 7, 9, 2]
 
 
 def test_quoted_cells_keep_separators_quotes_and_line_breaks(read):

@@ -3,7 +3,7 @@ import math
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pandas import Timestamp
+from pandas import Timedelta, Timestamp
 
 from funcform import FuncformError, FuncformWarning
 
@@ -144,3 +144,66 @@ def test_dates_in_both_orders_are_not_guessed_one_by_one(read_cells):
 def test_a_day_that_does_not_exist_is_reported(read_cells):
     with pytest.warns(FuncformWarning, match="looks like dates.*'2023-02-31' on line 4"):
         assert read_cells("2023-01-05", "2023-01-06", "2023-02-31")[2] is None
+
+
+@pytest.mark.parametrize("code", [-999, -999.0, "-999", "-999.00"])
+def test_a_missing_code_is_found_however_it_is_spelled(read_cells, code):
+    cells = ["1.5", "-999", "-999.0", "-9.99e2", "−999", "999"]
+    assert read_cells(*cells, missing=[code]) == [1.5, None, None, None, None, 999]
+    assert read_cells("1,5", "-999,0", sep=";", missing=[code]) == [1.5, None]
+    assert read_cells("a", "b", "c", "-999.0", missing=[code]) == ["a", "b", "c", None]
+
+
+def test_a_missing_code_may_be_a_date_and_spares_other_codes(read_cells):
+    assert read_cells("13/01/2024", "01/01/1900", missing="1900-01-01")[1] is None
+    assert read_cells("0", "00", "1", missing="00") == [0, None, 1]
+    assert read_cells("099", "99", "012", missing=99) == ["099", None, "012"]
+
+
+@pytest.mark.parametrize("form", ["%Y-%m", "%Y/%m", "%m/%Y", "%b %Y", "%B %Y", "%YM%m"])
+def test_a_month_is_its_first_day(read_cells, form):
+    months = [Timestamp("2008-09-01"), Timestamp("2008-10-01")]
+    assert read_cells(*(month.strftime(form) for month in months)) == months
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["2008-09", "2009-10"],
+        ["1999/00", "2010/11", "2011/12", "2012/13"],
+        [f"2020-{week:02}" for week in range(1, 15)],
+        ["4501-01", "4502-03"],
+        ["Spring 2020", "Autumn 2020"],
+        ["2024-03-13 14:05 EST", "2024-03-13 14:05 PST"],
+        ["4758E590003", "4758590004"],
+        ["4758E59", "1234E12"],
+        ["1E999", "12"],
+    ],
+    ids=lambda cells: cells[-1],
+)
+def test_what_only_looks_like_a_date_or_a_number_stays_as_typed(read_cells, cells):
+    assert read_cells(*cells) == cells
+
+
+def test_powers_of_ten_stay_numbers(read_cells):
+    assert read_cells("1E1", "1E2", "1E3", "1E20", "250E3") == [10, 100, 1000, 1e20, 250_000]
+
+
+@pytest.mark.parametrize(
+    ("cell", "moment"),
+    [
+        ("2024/03/13 2:05:11 PM GMT+1", "2024-03-13 13:05:11Z"),
+        ("2024/03/13 12:05:11\u202fAM GMT-5:30", "2024-03-13 05:35:11Z"),
+        ("2024-03-13 14:05:11 UTC", "2024-03-13 14:05:11Z"),
+        ("Wed, 13 Mar 2024 14:05:11 +0100", "2024-03-13 13:05:11Z"),
+        ("2024-03-13T14:05:11.1234560Z", "2024-03-13 14:05:11.123456Z"),
+        ("3/13/2024 12:05 p.m. EST", "2024-03-13 12:05"),
+    ],
+)
+def test_times_may_carry_a_zone(read_cells, cell, moment):
+    assert read_cells(cell, "") == [Timestamp(moment), None]
+
+
+def test_times_of_day_are_durations(read_cells):
+    times = [Timedelta("14:05:11"), Timedelta("00:30:00"), Timedelta("26:00:00"), None]
+    assert read_cells("14:05:11", "12:30 AM", "26:00:00", "-") == times

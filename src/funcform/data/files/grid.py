@@ -1,8 +1,10 @@
 """Cells that have no type yet, and the few operations on them that every step shares."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Self, TypeAlias
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -25,30 +27,51 @@ class Grid:
     sep: str | None = None
     notes: list[str] = field(default_factory=list)
     short_lines: list[int] = field(default_factory=list)
+    extra_cells: dict[int, list[str]] = field(default_factory=dict)
+
+    def take(self, positions: Ints) -> Self:
+        columns = [column.take(positions) for column in self.columns]
+        return replace(self, columns=columns, lines=self.lines[positions])
 
     def without(self, rows: Bools) -> Self:
-        if not rows.any():
-            return self
-        kept = pa.array(~rows)
-        columns = [column.filter(kept) for column in self.columns]
-        return replace(self, columns=columns, lines=self.lines[~rows])
+        return self.take(np.flatnonzero(~rows)) if rows.any() else self
 
-    def row(self, position: int) -> list[str]:
-        cells = (column[position].as_py() for column in self.columns)
-        return ["" if cell is None else str(cell).strip() for cell in cells]
+    def noting(self, note: str) -> Self:
+        return replace(self, notes=[*self.notes, note])
+
+    def rows(self, start: int, count: int) -> list[list[str]]:
+        return as_rows([column.slice(start, count) for column in self.columns])
+
+
+def as_rows(columns: list[Cells]) -> list[list[str]]:
+    cells = zip(*(column.to_pylist() for column in columns), strict=True)
+    return [["" if cell is None else str(cell).strip() for cell in row] for row in cells]
 
 
 def is_text(cells: Cells) -> bool:
     return cells.type == NO_TEXT.type
 
 
+def stored_bytes(text: Cells) -> Iterator[Ints]:
+    """A column's bytes, negative outside ASCII. A look at them often spares a slow search."""
+    stored = (chunk.buffers()[2] for chunk in text.chunks)
+    return (np.frombuffer(part, np.int8) for part in stored if part)
+
+
+def has_letters(text: Cells) -> bool:
+    """Whether a column may hold more than plain numbers, dates and NA."""
+    return any(b[b > ord(":")].tobytes().translate(None, b"eENATZ") for b in stored_bytes(text))
+
+
 def trimmed(cells: Cells) -> Cells:
     """The cells as text, with no space around them."""
-    return pc.utf8_trim(cells.cast(NO_TEXT.type), _PADDING)
+    text = cells if is_text(cells) else cells.cast(NO_TEXT.type)
+    spaced = any(part.min() <= ord(" ") for part in stored_bytes(text))
+    return pc.utf8_trim(text, _PADDING) if spaced else text
 
 
 def is_empty(cells: Cells) -> Bools:
-    return pc.equal(trimmed(cells), "").fill_null(True).to_numpy()
+    return pc.equal(pc.binary_length(trimmed(cells)).fill_null(0), 0).to_numpy()
 
 
 def blanked(cells: Cells, where: Cells) -> Cells:

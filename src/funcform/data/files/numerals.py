@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -35,8 +36,8 @@ def find_decimal(columns: list[Cells], sep: str | None) -> str | None:
     """The decimal mark that the first rows show, or None if they show both or neither."""
     shown = set()
     for column in filter(is_text, columns):
-        cells = [cell.strip(_SYMBOLS + " ") for cell in column[:50].to_pylist() if cell]
-        marked = [cell for cell in cells if "." in cell or "," in cell]
+        cells = column[:50].to_pylist()
+        marked = [c.strip(_SYMBOLS + " ") for c in cells if c and ("." in c or "," in c)]
         fitting = [mark for mark in ".," if all(map(_COMPILED[mark].fullmatch, marked))]
         if len(fitting) == 1:
             shown.update(fitting)
@@ -80,29 +81,46 @@ def plain_numbers(text: Cells) -> Cells | None:
 
 def are_codes(text: Cells, numbers: Cells) -> bool:
     """Whether reading the cells as numbers would lose a leading zero or a last digit."""
-    from_zero = text.filter(pc.starts_with(text, "0"))
-    # "0" and "0.5" sort before "00", which spares most columns the slower regular expression.
-    if (pc.max(from_zero).as_py() or "") >= "00" and some(matches(from_zero, r"0\d.*")):
+    if any(map(_has_leading_zero, text.chunks)):
         return True
     ends = pc.min_max(numbers).as_py().values()
     if not any(end is not None and abs(end) >= 2**53 for end in ends):
         return False
-    return not some(pc.invert(matches(text, r"[-+]?\d+")))
+    if some(pc.invert(matches(text, r"[-+]?\d+([eE]\d+)?"))):
+        return False
+    # 1E20 is a number. Nobody writes one as 4758E59, or past the largest that there is.
+    coded = pc.and_(matches(text, r"[-+]?\d+|\d{3,}[eE]\d+"), pc.greater(pc.abs(numbers), 9e15))
+    return some(pc.or_(coded, pc.is_inf(numbers)))
+
+
+def _has_leading_zero(text: pa.Array) -> bool:
+    _, offsets, stored = text.buffers()
+    starts = np.frombuffer(offsets, np.int64, len(text) + 1, 8 * text.offset)
+    starts = starts[:-1][starts[1:] - starts[:-1] > 1]
+    digits = np.frombuffer(stored or b"", np.uint8)
+    return bool((digits[starts[digits[starts] == ord("0")] + 1] - ord("0") < 10).any())
 
 
 def _parse(text: Cells, decimal: str) -> Cells:
-    if decimal == ".":
-        numbers = plain_numbers(text)
-    elif some(pc.match_substring(text, ".")):
-        numbers = None
-    else:
-        numbers = plain_numbers(pc.replace_substring(text, ",", "."))
+    numbers = plain_numbers(text if decimal == "." else _marks_swapped(text))
     if numbers is not None:
         return numbers
     text = _without_ornament(text)
     text = blanked(text, pc.invert(matches(text, _NUMBER[decimal])))
     text = pc.replace_substring_regex(text, rf"^\+|[{_OTHER_MARK[decimal]} '’]", "")
     return plain_numbers(pc.replace_substring(text, ",", "."))
+
+
+def _marks_swapped(text: Cells) -> Cells:
+    """Commas for points and points for commas, in the bytes, which is far quicker than by cell."""
+    chunks = []
+    for chunk in text.chunks:
+        *layout, stored = chunk.buffers()
+        swapped = pa.py_buffer(bytes(stored or b"").translate(bytes.maketrans(b",.", b".,")))
+        chunks.append(
+            pa.Array.from_buffers(chunk.type, len(chunk), [*layout, swapped], -1, chunk.offset)
+        )
+    return pa.chunked_array(chunks, text.type)
 
 
 def _without_ornament(text: Cells) -> Cells:

@@ -18,6 +18,7 @@ class Options:
     header: bool
     missing: tuple[str, ...]
     text: tuple[str, ...]
+    all_rows: bool
 
     def __post_init__(self) -> None:
         require_choice("decimal", self.decimal, [".", ",", None])

@@ -1,13 +1,24 @@
 """Tell from its first lines what separates the cells of a text file."""
 
-import csv
 import re
-from collections import Counter
+from statistics import mode
 
+from funcform.data.files.dates import DATE
+from funcform.data.files.header import has_figures
+
+ONE_COLUMN = "\x1f"
 # The comma comes last and loses ties: it also stands in numbers and in sentences.
 _SEPARATORS = "\t;|,"
-_ONE_COLUMN = "\x1f"
-_NUMBER_WITH_COMMAS = re.compile(r"-?[\d.]+(,\d+|(,\d{3})+(\.\d+)?)?\s*")
+_QUOTED = re.compile(r'"[^"]*"')
+_NUMBER = re.compile(r"[-+]?\d{0,3}(?:[ ,.]\d{3})*\d*(?:[.,]\d+)?(?:[eE][-+]?\d+)?(?<=\d)[*%]?")
+# Cells apart by any space, and cells apart by two or more, which may hold single ones.
+_WORDS = re.compile(r'#[ \t].*\S|(?:"[^"]*")+|[^ \t\r\n]+')
+_PHRASES = re.compile(r'#[ \t].*\S|(?:"[^"]*")+|[^ \t\r\n]+(?: [^\s"#]+)*')
+
+
+def widths(lines: list[str], sep: str) -> list[int]:
+    """Roughly how many cells each row has."""
+    return [line.count(sep) + 1 for line in _QUOTED.sub("_", "".join(lines)).splitlines() if line]
 
 
 def find_separator(lines: list[str]) -> str:
@@ -17,33 +28,62 @@ def find_separator(lines: list[str]) -> str:
         return ","
     if declared := re.fullmatch(r'"?sep=([\t;|,])"?\s*', lines[0]):
         return declared[1]
-    widths = {sep: _widths(lines, sep) for sep in _SEPARATORS}
-    agreeing = {
-        sep: max(Counter(width for width in found if width > 1).values(), default=0)
-        for sep, found in widths.items()
-    }
+    if _is_spaced(lines):
+        return " "
+    found = {sep: widths(lines, sep) for sep in _SEPARATORS}
+    agreeing = {s: max((w.count(n) for n in set(w) - {1}), default=0) for s, w in found.items()}
     sep = max(agreeing, key=agreeing.__getitem__)
-    top, later = widths[sep][0], widths[sep][len(widths[sep]) // 2 :]
+    later = found[sep][len(found[sep]) // 2 :]
     seldom_cut = agreeing[sep] < 2 or 2 * later.count(1) > len(later)
-    if top == 1 and (seldom_cut or all(map(_NUMBER_WITH_COMMAS.fullmatch, lines[1:]))):
-        return " " if _is_aligned(lines) else _ONE_COLUMN
-    return sep
+    numbers = all(_NUMBER.fullmatch(line.strip()) for line in lines[1:])
+    return ONE_COLUMN if found[sep][:1] == [1] and (seldom_cut or numbers) else sep
 
 
-def _is_aligned(lines: list[str]) -> bool:
-    """Whether spaces cut every line alike, into columns of which several are numbers."""
-    numbers = [word for word in lines[-1].split() if _NUMBER_WITH_COMMAS.fullmatch(word)]
-    return (
-        len(numbers) > 1
-        and len(set(_widths([line.strip() for line in lines], " "))) == 1
-        and " " in lines[0].strip()
-    )
+def spaced_layout(lines: list[str]) -> tuple[re.Pattern[str], int, list[list[str]]]:
+    """How to find cells that are apart by spaces, the number of titles, and the rows below them."""
+    layouts = []
+    for cell in (_WORDS, _PHRASES) if any("  " in line for line in lines) else (_WORDS,):
+        rows = [cell.findall(line) for line in lines]
+        width = mode([len(row) for row in reversed(rows) if row] or [0])
+        full = [i for i, row in enumerate(rows) if len(row) == width]
+        # Titles have spaces too. The names are the last run of words as wide as the data.
+        data = next((i for i in full if has_figures(rows[i][1:]) and i + 1 in full), 0)
+        names = [i for i in full if i < data and not has_figures(rows[i])]
+        labelled = [i for i, row in enumerate(rows[:data]) if len(row) == width - 1]
+        starts = [i for i in names if i - 1 not in names][-1:] or labelled[-1:] or full[:1] or [0]
+        start = 0 if lines and lines[0].startswith('"') else starts[0]
+        layouts.append((len(full) if width > 1 else 0, (cell, start, rows[start:])))
+    return max(layouts, key=lambda layout: layout[0])[1]
 
 
-def _widths(lines: list[str], sep: str) -> list[int]:
-    if not any(sep in line for line in lines):
-        return [1]
-    try:
-        return [len(row) for row in csv.reader(lines, delimiter=sep, skipinitialspace=True)]
-    except csv.Error:
-        return [1]
+def _is_spaced(lines: list[str]) -> bool:
+    """Whether spaces cut most lines alike, and set numbers or quoted cells apart."""
+    if 2 * sum(" " in line for line in lines) < len(lines) and " " not in lines[0]:
+        return False
+    if re.fullmatch(r'"[^"\t]*"( +"[^"]*")+\s*', lines[0]):
+        return True
+    if all(map(_holds_separator, (lines[len(lines) // 2], lines[-1]))):
+        return False
+    cell, titles, rows = spaced_layout(lines)
+    width = mode(len(row) for row in reversed(rows))
+    full = [i for i, row in enumerate(rows) if len(row) == width]
+    at = full[len(full) // 2]
+    row, line, named = rows[at], lines[titles + at].strip(), len(rows[0]) == width
+    values = [word for word in row if _NUMBER.fullmatch(word) or _QUOTED.fullmatch(word)]
+    if width < 2 or 2 * len(full) < len(rows) or _holds_separator(line) or DATE.fullmatch(line):
+        return False
+    if "\t" in line and any("\t" in title for title in lines[: titles + 1]):
+        # Tabs are the separator, unless several numbers stand between two of them.
+        parts = [part for part in line.split("\t") if not _NUMBER.fullmatch(part.strip())]
+        several = any(sum(word in values for word in cell.findall(part)) > 1 for part in parts)
+        return several and named and "\t" not in "".join(lines[:titles])
+    if lines[0].startswith('"') and line.startswith('"'):
+        return True
+    if named and not has_figures(rows[0]):  # "12 Elm" is an address, and "Elm 12" two cells.
+        return "  " in line or bool(values[1:] if row[0].isdigit() else values)
+    return 2 * len(values) > width and not (_NUMBER.fullmatch(line) and not named)
+
+
+def _holds_separator(line: str) -> bool:
+    words = _QUOTED.sub("", line).split()
+    return any(re.search("[,;|]", word) and not _NUMBER.fullmatch(word) for word in words)
