@@ -94,7 +94,9 @@ def test_cells_that_a_sheet_stores_as_text_join_those_it_stores_as_values():
 def test_a_sheet_reports_lines_by_its_own_row_numbers():
     file = workbook(a=[["Title"], [], ["x", "y"], [1, 2], [2, 3], [3, "lost"]])
     with pytest.warns(ff.FuncformWarning, match="'lost' on line 6"):
-        ff.read_table(file)
+        source = ff.read_table(file).attrs["source"]
+    assert source["file"] == "book.xlsx"
+    assert "'lost' on line 6" in source["notes"][0]
 
 
 @pytest.mark.parametrize(

@@ -70,6 +70,7 @@ def read_table(
         raise FuncformError(f"cannot read {name!r}: {error}") from None
     for note in notes:
         warnings.warn(f"in {name!r}, {note}", FuncformWarning, stacklevel=2)
+    frame.attrs["source"] = {"file": name, "notes": notes}
     return frame
 
 

@@ -18,6 +18,7 @@ FORMS = {
     "spaces around quotes": '"' + CLEAN.rstrip().replace(",", '" , "').replace("\n", '"\n"') + '"',
     "empty rows": CLEAN.replace("\n", "\n\n,,\n  \n"),
     "title": "Sales, by name\n\n" + CLEAN,
+    "title with many commas": "Sales, by name, day, shop\n" + CLEAN,
     "padded title": "Sales,,\n,,\n" + CLEAN,
     "export details": "Exported,today\nBy,Ann\n" + CLEAN,
     "group names": ",Sizes,\n" + CLEAN,

@@ -110,6 +110,7 @@ def test_words_for_numbers_do_not_make_a_row_a_heading(read, row):
         [",,", "Last year,,", HEADER, *SOUTH],
         ["", "", "Costs", "", "item,cost", "rent,5", "pay,6"],
         ["", "item,a,b,c,d", "rent,5,6,7,8", "pay,6,7,8,9"],
+        ["Costs", "item,cost,tax", *SOUTH],
         ["", "region,2023,2024", *SOUTH],
     ],
 )
@@ -123,3 +124,13 @@ def test_a_second_table_is_left_out_and_can_be_read_with_the_option_named(read, 
 def test_files_joined_end_to_end_lose_only_their_headers(read):
     with pytest.warns(FuncformWarning, match="header again: line 5"):
         assert read(file(*NORTH, HEADER, *SOUTH))["sales"] == SALES
+
+
+def test_a_total_leaves_out_what_is_missing(read):
+    with pytest.warns(FuncformWarning, match="as totals"):
+        assert len(read(file(*NORTH, "East,-9,-9", "Total,11,61.5"), missing=-9)["sales"]) == 4
+
+
+def test_headings_of_sections_do_not_end_the_table(read):
+    with pytest.warns(FuncformWarning, match="fewer cells"):
+        assert read("name,year\nAnn,2020\nBo,2021\n\nAsia\nCy,2020\nDi,2022")["name"][-1] == "Di"

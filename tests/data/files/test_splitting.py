@@ -84,6 +84,11 @@ def test_gaps_and_marks_among_spaced_numbers(read):
         assert read(SPACED.replace("6.5", "6.5*")) == XY
 
 
+def test_several_odd_rows_do_not_hide_the_columns(read):
+    with pytest.warns(FuncformWarning):
+        assert read("# c\nx y\n1 2\n3 4 est\n5 ---\n7 11.0*\n9 10")["y"] == [2, 4, None, 11, 10]
+
+
 def test_a_weather_record_with_every_oddity(read):
     text = """Oxford
 Location: 450900E 207200N, Lat 51.761 Lon -1.262, 63 metres

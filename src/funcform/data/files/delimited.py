@@ -79,7 +79,9 @@ def _as_utf8(data: bytes, encoding: str) -> bytes:
             f"it cannot be read as {encoding} text ({error}). Name its encoding, such as "
             "encoding='cp1252' or encoding='utf-16'."
         ) from None
-    return (data if encoding == "utf-8" else text.encode()).removeprefix(codecs.BOM_UTF8)
+    if encoding == "utf-8" and text.find("\ufeff", 1) < 0:
+        return data.removeprefix(codecs.BOM_UTF8)
+    return text.replace("\ufeff", "").encode()
 
 
 def _lines(data: bytes) -> Iterator[str]:

@@ -8,6 +8,8 @@ import os
 import struct
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +34,10 @@ _TYPED = {".dta": pd.read_stata, ".feather": pd.read_feather}
 _PACKED: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 SUFFIXES = (*_TEXT, *_WORKBOOKS, *_PARQUET, *_TYPED, *_PACKED, ".zip")
 _OTHERS = {"SPSS": ".sav .zsav .por", "SAS": ".sas7bdat .xpt", "R": ".rds .rda .rdata"}
-_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, struct.error, EOFError)
+_DAMAGE = (
+    *(CalamineError, pa.ArrowException, zipfile.BadZipFile, zlib.error, lzma.LZMAError),
+    *(struct.error, EOFError, OSError, RuntimeError, ValueError),
+)
 
 
 def open_table(source: Any, name: str, options: Options) -> Grid | pd.DataFrame:
@@ -45,7 +50,8 @@ def open_table(source: Any, name: str, options: Options) -> Grid | pd.DataFrame:
             if path.is_dir():
                 if not any(part.suffix in _PARQUET for part in path.rglob("*")):
                     raise FuncformError("it is a folder with no Parquet files. Name one file.")
-                return _open(path, ".parquet", options)
+                with _refusing_damage(".parquet"):
+                    return _read_parquet(path)
             with path.open("rb") as file:
                 return open_table(file, name, options)
         except OSError as error:
@@ -58,29 +64,19 @@ def open_table(source: Any, name: str, options: Options) -> Grid | pd.DataFrame:
     return _open(source.read(), name, options)
 
 
-def _open(data: Any, name: str, options: Options) -> Grid | pd.DataFrame:
-    suffix = os.path.splitext(f"_{name}")[1].lower()
-    try:
-        if data and (suffix in _PACKED or suffix == ".zip"):
-            data, name = _unpacked(data, name, suffix)
-            suffix = Path(name).suffix.lower()
-        if not data:
-            raise FuncformError("it is empty.")
+def _open(data: bytes, name: str, options: Options) -> Grid | pd.DataFrame:
+    data, name = unpacked(data, name)
+    if not data:
+        raise FuncformError("it is empty.")
+    with _refusing_damage(suffix := Path(name).suffix.lower()):
         if suffix in _PARQUET:
-            return _read_parquet(data if isinstance(data, Path) else pa.BufferReader(data))
+            return _read_parquet(pa.BufferReader(data))
         if suffix in _TYPED:
             return _TYPED[suffix](io.BytesIO(data))
         if suffix in _WORKBOOKS:
             if zipfile.is_zipfile(file := io.BytesIO(data)):
                 _require_size(sum(m.file_size for m in zipfile.ZipFile(file).filelist), " unpacked")
             return read_workbook(data, options, has_merges=suffix != ".ods")
-    except FuncformError:
-        raise
-    except (*_DAMAGE, pa.ArrowException, OSError, RuntimeError, ValueError) as error:
-        raise FuncformError(
-            f"it is damaged, locked or not a {suffix} file ({' '.join(str(error).split())}). "
-            "Save it again, or correct the ending of its name."
-        ) from None
     if other := next((kind for kind, ends in _OTHERS.items() if suffix in ends.split()), None):
         raise FuncformError(f"{other} files are not read. Save the table as CSV or Parquet.")
     if suffix and suffix not in _TEXT and options.sep is None:
@@ -97,23 +93,44 @@ def _require_size(size: int, state: str = "") -> None:
         )
 
 
-def _unpacked(data: bytes, name: str, suffix: str) -> tuple[bytes, str]:
-    """The one table in a compressed file, and its name."""
-    if suffix in _PACKED:
-        file, name = _PACKED[suffix](io.BytesIO(data)), Path(name).stem
-    else:
-        archive = zipfile.ZipFile(io.BytesIO(data))
-        names = [n for n in archive.namelist() if n[-1] != "/" and Path(n).name[0] != "."]
-        tables = [n for n in names if n.lower().endswith(SUFFIXES)] or names
-        tables = [n for n in tables if not n.lower().endswith(".txt")] or tables  # A read-me.
-        if len(tables) != 1:
-            held = listing(map(repr, tables)) or "nothing"
-            raise FuncformError(f"it holds {held}. Unpack it, and read one table.")
-        file, name = archive.open(tables[0]), tables[0]
-    with file:
-        data = file.read(MOST_BYTES + 1)
+@contextmanager
+def _refusing_damage(suffix: str) -> Iterator[None]:
+    try:
+        yield
+    except FuncformError:
+        raise
+    except _DAMAGE as error:
+        raise FuncformError(
+            f"it is damaged, locked or not a {suffix} file ({' '.join(str(error).split())}). "
+            "Save it again, or correct the ending of its name."
+        ) from None
+
+
+def unpacked(data: bytes, name: str) -> tuple[bytes, str]:
+    """The one table in a compressed file, and its name. Any other file is returned as it is."""
+    suffix = Path(name).suffix.lower()
+    if not data or suffix not in (*_PACKED, ".zip"):
+        return data, name
+    with _refusing_damage(suffix):
+        if suffix in _PACKED:
+            file, name = _PACKED[suffix](io.BytesIO(data)), Path(name).stem
+        else:
+            archive = zipfile.ZipFile(io.BytesIO(data))
+            file = archive.open(name := _only_table(archive.namelist()))
+        with file:
+            data = file.read(MOST_BYTES + 1)
     _require_size(len(data), " unpacked")
     return data, name
+
+
+def _only_table(names: list[str]) -> str:
+    names = [name for name in names if name[-1] != "/" and Path(name).name[0] != "."]
+    names = [name for name in names if name.lower().endswith(SUFFIXES)] or names
+    names = [name for name in names if not name.lower().endswith(".txt")] or names  # A read-me.
+    if len(names) != 1:
+        held = listing(map(repr, names)) or "nothing"
+        raise FuncformError(f"it holds {held}. Unpack it, and read one table.")
+    return names[0]
 
 
 def _read_parquet(source: Path | pa.BufferReader) -> pd.DataFrame:

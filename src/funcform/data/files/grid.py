@@ -1,6 +1,6 @@
 """Cells that have no type yet, and the few operations on them that every step shares."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Self, TypeAlias
 
@@ -28,6 +28,10 @@ class Grid:
     notes: list[str] = field(default_factory=list)
     short_lines: list[int] = field(default_factory=list)
     extra_cells: dict[int, list[str]] = field(default_factory=dict)
+
+    def on(self, lines: Collection[int]) -> Bools:
+        """Which rows start on one of these lines."""
+        return np.isin(self.lines, list(lines)) if lines else np.zeros(len(self.lines), bool)
 
     def take(self, positions: Ints) -> Self:
         columns = [column.take(positions) for column in self.columns]
@@ -103,7 +107,8 @@ def cast_all(cells: Cells, target: pa.DataType) -> Cells | None:
     """The cells as `target`, or None unless every one of them converts."""
     try:
         # Arrow goes on after a failure, slowly, so a few cells are tried first.
-        cells.slice(0, 16).cast(target)
+        if len(cells) > 100:
+            cells.slice(0, 16).cast(target)
         return cells.cast(target)
     except pa.ArrowInvalid:
         return None

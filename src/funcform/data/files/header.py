@@ -54,8 +54,13 @@ def figure_columns(rows: list[list[str]]) -> set[int]:
 
 def _below_titles(rows: dict[int, list[str]]) -> int:
     """The first row that is wide enough to name the columns."""
-    if all(rows[top := min(rows)]) and len(rows[top]) == max(map(len, rows.values())):
+    top, *others = rows
+    widest = max((len(rows[i]) for i in others), default=0)
+    if len(rows[top]) == widest and all(rows[top]):
         return top
+    # A title may hold more commas than the header below it.
+    if len(rows[top]) > widest > 0 and all(rows[others[0]]) and _is_header(rows, others[0]):
+        return _below_titles({i: rows[i] for i in others})
     filled = {i: {j for j, cell in enumerate(row) if cell} for i, row in rows.items()}
     uses = Counter(j for columns in filled.values() for j in columns)
     used = {j for j, count in uses.items() if count > 1}
@@ -67,8 +72,11 @@ def _below_titles(rows: dict[int, list[str]]) -> int:
         return start
     # A wider row further down is no header if data came before it: it heads another table.
     after_data = sum(has_figures(rows[i]) for i in rows if wide < i < start) > 1
-    is_header = _names_figures(rows, start) and not has_figures(rows[start])
-    return start if is_header and not after_data else wide
+    return start if _is_header(rows, start) and not after_data else wide
+
+
+def _is_header(rows: dict[int, list[str]], line: int) -> bool:
+    return _names_figures(rows, line) and not has_figures(rows[line])
 
 
 def _names_figures(rows: dict[int, list[str]], start: int) -> bool:

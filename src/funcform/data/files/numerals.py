@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from funcform.data.files.grid import (
+    NO_TEXT,
     AmbiguousCell,
     Cells,
     blanked,
@@ -68,6 +69,12 @@ def to_numbers(text: Cells, decimal: str | None, sep: str | None) -> Cells:
     return preferred
 
 
+def numbers_among(words: tuple[str, ...]) -> list[float]:
+    """The words that are numbers, and not codes with a leading zero."""
+    text = pa.chunked_array([[word for word in words if not re.match(r"0\d", word)]], NO_TEXT.type)
+    return to_numbers(text, ".", None).drop_null().to_pylist() if len(text) else []
+
+
 def plain_numbers(text: Cells) -> Cells | None:
     """The numbers of a column in which every cell is written as a program would write it."""
     numbers = cast_all(text, pa.float64())
@@ -94,6 +101,7 @@ def are_codes(text: Cells, numbers: Cells) -> bool:
 
 
 def _has_leading_zero(text: pa.Array) -> bool:
+    text = text.drop_null() if text.null_count else text
     _, offsets, stored = text.buffers()
     starts = np.frombuffer(offsets, np.int64, len(text) + 1, 8 * text.offset)
     starts = starts[:-1][starts[1:] - starts[:-1] > 1]

@@ -23,7 +23,7 @@ _MOST_DESCRIPTIONS = 4
 
 def tidy(grid: Grid, options: Options) -> Grid:
     """The grid with one distinct name a column, and with only the rows that hold data."""
-    empty = ~np.isin(grid.lines, list(grid.extra_cells))
+    empty = ~grid.on(grid.extra_cells)
     for column in grid.columns:
         if empty.any():
             empty &= is_empty(column)
@@ -31,9 +31,9 @@ def tidy(grid: Grid, options: Options) -> Grid:
     if not len(grid.lines):
         raise FuncformError("it has a header but no rows. Check the export that made it.")
     if len(grid.columns) > 1 and not options.all_rows:
-        grid = _without_descriptions(grid, options)
-        grid = _without_repeated_header(_without_footnotes(_without_second_table(grid, options)))
-        summaries, doubts = find_summaries(grid, options.decimal)
+        grid = _without_descriptions(_without_second_table(grid, options), options)
+        grid = _without_repeated_header(_without_footnotes(grid))
+        summaries, doubts = find_summaries(grid, options)
         grid = _leave_out(grid, summaries, "as totals or averages of the others")
         grid = replace(grid, notes=grid.notes + doubts)
     return _named(_with_even_rows(grid))
@@ -67,15 +67,14 @@ def _without_descriptions(grid: Grid, options: Options) -> Grid:
     worded = next((i for i, row in enumerate(top) if any(map(is_figure, row))), 0)
     if not 0 < worded <= min(_MOST_DESCRIPTIONS, len(top) - 2):
         return grid
-    figures = figure_columns([[c if is_figure(c) else "" for c in row] for row in top[worded:]])
+    figures = figure_columns(top[worded:])
     count = 0
     for row in top[:worded]:
         filled = {j for j, cell in enumerate(row) if cell not in ("", "NA", "NaN", "nan")}
         words = _headings(grid, row, figures, options)
         # With a name in it and one short word for its numbers, a row is somebody's answers.
-        described = words and (
-            not row[0] or len(set(words)) > 1 or len(words[0]) > 15 or worded > 1
-        )
+        phrase = words and (len(words[0]) > 15 or (worded > 1 and " " in words[0]))
+        described = phrase or (words and (count or not row[0] or len(set(words)) > 1))
         ruled = re.fullmatch("[-=_:]{3,}", "".join(row))
         if not (described or ruled or (filled and filled <= figures)):
             break
@@ -91,20 +90,26 @@ def _is_note(row: list[str]) -> bool:
 
 
 def _without_second_table(grid: Grid, options: Options) -> Grid:
-    """Stop at an empty line that is followed, after any titles, by another header."""
-    steps = np.diff(grid.lines)
-    for gap in (np.flatnonzero(steps > steps.min(initial=HEAD_LINES)) + 1).tolist():
-        rows = grid.rows(gap, 8)
-        titles = next((i for i, row in enumerate(rows) if sum(map(bool, row)) > 1), 0)
-        row, line = rows[titles], grid.lines[gap + titles]
-        if has_figures(row) or _is_note(row) or gap + titles + 1 == len(grid.lines):
+    """Stop at an empty line or a title that is followed by another header."""
+    steps = np.diff(grid.lines, prepend=grid.lines[0] - 1)
+    apart = steps > steps[1:].min(initial=HEAD_LINES)
+    starts = np.flatnonzero(apart | grid.on(grid.short_lines[:100]))
+    if not len(starts):
+        return grid
+    for at, row in zip(starts.tolist(), grid.take(starts).rows(0, len(starts)), strict=True):
+        if not at or has_figures(row):
             continue
-        figures = figure_columns(grid.rows(0, min(gap, 5))) | figure_columns(rows[titles + 1 :])
-        words = [word for word in _headings(grid, row, figures, options) if not is_figure(word)]
-        renamed = row[0] == grid.names[0] != "" or (titles and any(map(is_figure, row[1:])))
-        if row == grid.names or (words and len(set(words)) == len(words)) or renamed:
-            advice = f"To read that one, pass skip={line - 1}. "
-            return _leave_out(grid, grid.lines >= grid.lines[gap], "as another table", advice)
+        rows, before = grid.rows(at, 8), grid.rows(0, min(at, 5))
+        titles = next((i for i, row in enumerate(rows) if sum(map(bool, row)) > 1), 0)
+        row, below = rows[titles], rows[titles + 1 :]
+        if has_figures(row) or _is_note(row) or not below or not (apart[at] or titles):
+            continue
+        words = _headings(grid, row, figure_columns(before) | figure_columns(below), options)
+        words = [word for word in words if not is_figure(word)]
+        years = titles and any(map(is_figure, row[1:])) and has_figures(before[-1])
+        if row[0] == grid.names[0] != "" or years or 0 < len(words) == len(set(words)):
+            advice = f"To read that one, pass skip={grid.lines[at + titles] - 1}. "
+            return _leave_out(grid, grid.lines >= grid.lines[at], "as another table", advice)
     return grid
 
 
@@ -120,16 +125,16 @@ def _without_footnotes(grid: Grid) -> Grid:
 
 
 def _without_repeated_header(grid: Grid) -> Grid:
-    repeats = np.full(len(grid.lines), all(map(is_text, grid.columns)) and any(grid.names))
-    for name, column in zip(grid.names, grid.columns, strict=True):
-        if repeats.any():
-            repeats &= pc.equal(column, name).fill_null(not name).to_numpy()
-    return grid if repeats.all() else _leave_out(grid, repeats, "as the header again")
+    named = [(cells, name) for cells, name in zip(grid.columns, grid.names, strict=True) if name]
+    if len(named) < 2 or not all(is_text(c) and pc.index(c, name).as_py() > 0 for c, name in named):
+        return grid
+    repeats = np.all([pc.equal(*pair).fill_null(False).to_numpy() for pair in named], axis=0)
+    return _leave_out(grid, repeats, "as the header again")
 
 
 def _with_even_rows(grid: Grid) -> Grid:
     """Report short rows, and refuse long ones unless they only end in a remark."""
-    long = np.flatnonzero(np.isin(grid.lines, list(grid.extra_cells)))
+    long = np.flatnonzero(grid.on(grid.extra_cells))
     figures = figure_columns(grid.rows(0, HEAD_LINES)) if len(long) else set()
     for at in long.tolist():
         row, extra = grid.rows(at, 1)[0], grid.extra_cells[grid.lines[at]]
@@ -147,7 +152,7 @@ def _with_even_rows(grid: Grid) -> Grid:
             f"a remark was left out at the end of {counted(len(long), 'line')}, such as "
             f"{' '.join(extra)[:40]!r} on line {grid.lines[long[-1]]}."
         )
-    if len(short := grid.lines[np.isin(grid.lines, grid.short_lines)]):
+    if len(short := grid.lines[grid.on(grid.short_lines)]):
         grid = grid.noting(
             f"{counted(len(short), 'line')} had fewer cells than the header (first: line "
             f"{short[0]}). The last columns are missing there: check that nothing has shifted."

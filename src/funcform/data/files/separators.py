@@ -18,7 +18,8 @@ _PHRASES = re.compile(r'#[ \t].*\S|(?:"[^"]*")+|[^ \t\r\n]+(?: [^\s"#]+)*')
 
 def widths(lines: list[str], sep: str) -> list[int]:
     """Roughly how many cells each row has."""
-    return [line.count(sep) + 1 for line in _QUOTED.sub("_", "".join(lines)).splitlines() if line]
+    rows = re.findall(r"[^\r\n]+", _QUOTED.sub("_", "".join(lines)))
+    return [row.count(sep) + 1 for row in rows]
 
 
 def find_separator(lines: list[str]) -> str:
@@ -30,7 +31,7 @@ def find_separator(lines: list[str]) -> str:
         return declared[1]
     if _is_spaced(lines):
         return " "
-    found = {sep: widths(lines, sep) for sep in _SEPARATORS}
+    found = {sep: widths(lines, sep) for sep in _SEPARATORS if sep == "," or sep in "".join(lines)}
     agreeing = {s: max((w.count(n) for n in set(w) - {1}), default=0) for s, w in found.items()}
     sep = max(agreeing, key=agreeing.__getitem__)
     later = found[sep][len(found[sep]) // 2 :]
@@ -67,9 +68,9 @@ def _is_spaced(lines: list[str]) -> bool:
     cell, titles, rows = spaced_layout(lines)
     width = mode(len(row) for row in reversed(rows))
     full = [i for i, row in enumerate(rows) if len(row) == width]
-    at = full[len(full) // 2]
-    row, line, named = rows[at], lines[titles + at].strip(), len(rows[0]) == width
-    values = [word for word in row if _NUMBER.fullmatch(word) or _QUOTED.fullmatch(word)]
+    shown = {i: [w for w in rows[i] if _NUMBER.fullmatch(w) or _QUOTED.fullmatch(w)] for i in full}
+    at = sorted(full, key=lambda i: len(shown[i]))[3 * len(full) // 4]
+    row, values, line, named = rows[at], shown[at], lines[titles + at].strip(), 0 in full
     if width < 2 or 2 * len(full) < len(rows) or _holds_separator(line) or DATE.fullmatch(line):
         return False
     if "\t" in line and any("\t" in title for title in lines[: titles + 1]):

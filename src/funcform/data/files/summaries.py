@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 
 from funcform.data.aliases import Bools, Floats
 from funcform.data.files.grid import Grid, has_letters, is_text, trimmed
-from funcform.data.files.numerals import to_numbers
+from funcform.data.files.numerals import numbers_among, to_numbers
+from funcform.data.files.options import Options
 
 _SUM = r"(?:sub-?|grand)?tota(?:l[es]?|al|ux)|(?:zwischen)?summe|sum|somme|(?:ins)?gesamt"
 _MEAN = r"averages?|avg|mean|mittelwert|durchschnitt|moyenne|media|promedio"
@@ -29,14 +30,14 @@ _ANY_LABEL = re.compile(rf"{_LABEL}|(?i:({'|'.join(_STATISTICS)})\W*)")
 _MOST_LEVELS = 20
 
 
-def find_summaries(grid: Grid, decimal: str | None) -> tuple[Bools, list[str]]:
+def find_summaries(grid: Grid, options: Options) -> tuple[Bools, list[str]]:
     """Which rows summarise others, and a note on any that is labelled so and does not add up."""
     count = len(grid.lines)
     found = np.zeros(count, dtype=bool)
     labels, end = _labels(grid)
     if count < 3 or not labels:
         return found, []
-    numbers = _measurements(grid, decimal)
+    numbers = _measurements(grid, options)
     plain = np.delete(numbers, list(labels), axis=0)
     # The less there is to compare, the more rows a total must have to show for itself.
     fewest = 1 if len(labels) > 2 and end < count else 2 if len(labels) > 1 or end < count else 3
@@ -91,11 +92,12 @@ def _labels(grid: Grid) -> tuple[dict[int, str], int]:
     return dict(sorted(labels.items())), end
 
 
-def _measurements(grid: Grid, decimal: str | None) -> Floats:
+def _measurements(grid: Grid, options: Options) -> Floats:
     """The columns as numbers, but for counters and constants, which add up by accident."""
-    mark = decimal or ("," if grid.sep == ";" else ".")
+    mark = options.decimal or ("," if grid.sep == ";" else ".")
     columns = [to_numbers(trimmed(column), mark, grid.sep) for column in grid.columns]
     numbers = np.column_stack([column.to_numpy() for column in columns]).astype(float)
+    numbers[np.isin(numbers, numbers_among(options.missing))] = np.nan
     steps = np.diff(numbers, axis=0)
     return numbers[:, ~((steps == 0).all(axis=0) | (steps == 1).all(axis=0))]
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from functools import partial
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -21,7 +22,7 @@ from funcform.data.files.grid import (
     some,
     trimmed,
 )
-from funcform.data.files.numerals import are_codes, plain_numbers, to_numbers
+from funcform.data.files.numerals import are_codes, numbers_among, plain_numbers, to_numbers
 from funcform.data.files.options import Options
 from funcform.errors import FuncformError
 from funcform.text import counted
@@ -48,12 +49,12 @@ def read_column(name: str, cells: Cells, grid: Grid, options: Options) -> tuple[
     if pa.types.is_timestamp(values.type):
         codes = to_dates(words, options.dayfirst is not False).cast(values.type)
         return blanked(values, pc.is_in(values, codes.drop_null())), notes
-    codes = to_numbers(words.filter(pc.invert(matches(words, r"0\d.*"))), ".", None).drop_null()
+    numbers = numbers_among(options.missing)
     if is_text(values) and name not in options.text:
-        spelled = pa.array([f"{code:.{n}f}" for code in codes.to_pylist() for n in range(3)], "str")
-        return blanked(values, pc.is_in(values, spelled)), notes
+        spelled = [f"{n:.{digits}f}" for n in numbers for digits in range(3) if n % 1 == 0]
+        return blanked(values, pc.is_in(values, pa.array(spelled, values.type))), notes
     if pa.types.is_integer(values.type) or pa.types.is_floating(values.type):
-        return blanked(values, pc.is_in(values.cast("f8"), codes.cast("f8"))), notes
+        return blanked(values, pa.array(np.isin(values.to_numpy(), numbers))), notes
     return values, notes
 
 
