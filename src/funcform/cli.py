@@ -61,6 +61,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--no-header", dest="header", action="store_false", help="the first row is data")
     add("--missing", action="append", metavar="WORD", help="a word for no value; may be repeated")
     add("--text", action="append", metavar="COLUMN", help="keep it as typed; may be repeated")
+    add("--all-rows", action="store_true", help="keep rows that look like totals or notes")
     return parser
 
 
@@ -78,6 +79,7 @@ def _with_flags(message: str) -> str:
         "dayfirst=True": "--dayfirst",
         "dayfirst=False": "--no-dayfirst",
         "header=False": "--no-header",
+        "all_rows=True": "--all-rows",
     }
     for keyword, flag in flags.items():
         message = message.replace(keyword, flag)

@@ -1,5 +1,6 @@
 """Each widget, driven with the keyboard and mouse in real JupyterLab."""
 
+import contextlib
 import re
 
 import numpy as np
@@ -139,8 +140,8 @@ def test_from_an_uploaded_file_to_code_that_gives_the_same_fit(page, diamonds, t
     bench.get_by_role("button", name="Add", exact=True).click()
     expect(bench).to_contain_text("9 coefficients")
     bench.get_by_role("tab", name="Code").click()
-    names = {"df": ff.read_table(tmp_path / "stones.csv")}
-    exec(bench.locator("pre").inner_text(), names)
+    with contextlib.chdir(tmp_path):
+        exec(bench.locator("pre").inner_text(), names := {})
     expected = ff.lm("log(price) ~ log(carat) + clarity", rows)
     assert_allclose(names["fit"].fitted, expected.fitted)
 

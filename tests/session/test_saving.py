@@ -208,6 +208,15 @@ def test_with_no_file_it_starts_afresh_and_offers_the_earlier_work(mpg, cars):
     assert_holds_the_afternoon(again, mpg)
 
 
+def test_resumed_work_moves_into_a_new_named_file_and_never_over_other_work(six):
+    edit(six, "y").add("x")
+    edit(six, "y", WORK).resume()
+    assert edit(six, "y", WORK).formula == "y ~ x"
+    (busy := edit(six, "y", "other.json")).add("log(x)")
+    busy.resume()
+    assert (busy.formula, edit(six, "y", "other.json").formula) == ("y ~ x", "y ~ log(x)")
+
+
 def test_only_the_latest_are_kept_and_for_their_owner_alone(six):
     for power in range(2, recent.MOST_KEPT + 5):
         (editor := edit(six, "y")).add(f"I(x^{power})")

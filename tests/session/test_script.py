@@ -45,3 +45,11 @@ def test_the_code_takes_a_polars_table_and_changes_no_table(six):
     editor.set_kind("x", "factor")
     run(editor, six)
     pd.testing.assert_frame_equal(six, before)
+
+
+@pytest.mark.parametrize("least", [5, 20])
+def test_a_fit_to_some_rows_opens_on_those(cars, least):
+    editor = edit(ff.lm("dist ~ speed", cars).update(rows=cars.speed > least))
+    rows = cars[cars.speed > least]
+    for fit in (editor.fit, run(editor, cars)["fit"]):
+        assert_allclose(fit.coef, np.polyfit(rows.speed, rows.dist, 1)[::-1])

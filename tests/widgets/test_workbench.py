@@ -1,5 +1,3 @@
-import datetime
-
 import ipywidgets
 import numpy as np
 import pandas as pd
@@ -8,12 +6,9 @@ from numpy.testing import assert_allclose
 
 import funcform as ff
 from tests.awkward import LEVELS, ODD_NAME, awkward_table
-from tests.widgets.helpers import control, markup, open_widgets, parts, run_code, text
+from tests.widgets.helpers import control, markup, open_widgets, parts, point, run_code, text
 
-
-def upload(bench, name, content):
-    file = {"name": name, "type": "", "size": len(content), "content": memoryview(content)}
-    control(bench, "Upload a file").value = [file | {"last_modified": datetime.datetime.now()}]
+pytestmark = pytest.mark.usefixtures("folder")
 
 
 def test_the_cleaning_of_diamonds_can_be_done_with_the_controls(diamonds):
@@ -56,13 +51,16 @@ def test_building_goes_strongest_first_and_every_step_undoes(diamonds):
 
 def test_a_typed_formula_moves_the_controls_and_a_bad_one_loses_nothing(diamonds):
     bench = ff.explore(diamonds, "price")
-    box = parts(bench, ipywidgets.Text)[0]
+    box = control(bench, "Formula")
     box.value = "log(carat) ~ cut"
     assert control(bench, "Response").value == "carat"
     assert "cut" not in control(bench, "Predictor").options
     box.value = "carat ~ Color"
     assert "Did you mean 'color'" in text(bench)
-    assert bench.formula == "log(carat) ~ cut"
+    assert (bench.formula, box.value) == ("log(carat) ~ cut", "carat ~ Color")
+    assert "The model is still log(carat) ~ cut" in text(bench)
+    box.value = "log(carat)~cut"
+    assert (box.value, bench.message) == ("log(carat) ~ cut", "")
 
 
 def test_code_gives_the_same_coefficients_with_awkward_names():
@@ -109,6 +107,8 @@ def test_a_suggestion_loads_as_one_step(diamonds):
     control(bench, "Suggest").click()
     assert set(bench.fit.parsed.predictors) == {"carat", "cut", "color", "clarity"}
     assert "optimistic" in text(bench)
+    bench.tab = "Data"
+    assert markup(bench).count("<li>") > 5
     bench.undo()
     assert bench.formula == "price ~ 1"
 
@@ -118,31 +118,6 @@ def test_a_filter_that_leaves_nothing_is_refused(cars):
     with pytest.raises(ff.FuncformError, match="no row would be left"):
         bench.filter("speed", ">", 100)
     assert len(bench.data) == 50
-
-
-def test_the_report_is_one_page_that_never_overwrites_unasked(tmp_path):
-    bench = ff.explore(awkward_table(), "unit price")
-    bench.filter(2020, ">", 1.5)
-    bench.formula = "log(`unit price`) ~ log(`2020`) + class"
-    path = bench.report(tmp_path / "model.html")
-    page = path.read_text("utf-8")
-    for expected in ("Keep 2020 &gt; 1.5", "Parallel", "&lt;b&gt;x&lt;/b&gt;", "ff.lm("):
-        assert expected in page
-    assert page.count('src="data:image/png') == page.count("src=") == 4
-    assert "<b>x" not in page
-    path.write_text("mine")
-    with pytest.raises(ff.FuncformError, match="overwrite=True"):
-        bench.report(path)
-    assert path.read_text() == "mine"
-
-
-def test_an_upload_that_fails_says_why_and_the_next_one_opens(cars, folder):
-    bench = ff.explore()
-    upload(bench, "empty.csv", b"")
-    assert "empty.csv" in bench.message
-    upload(bench, "a\nb.csv", cars.to_csv(index=False, sep=";").encode())
-    assert (bench.formula, bench.message) == ("dist ~ 1", "")
-    assert run_code(bench, cars)["fit"].coef.iloc[0] == pytest.approx(cars.dist.mean())
 
 
 def test_search_narrows_200_columns():
@@ -188,3 +163,61 @@ def test_a_copy_of_the_response_is_offered_last_with_a_warning(cars):
     assert control(bench, "Predictor").options == ("speed", "metres")
     control(bench, "Predictor").value = "metres"
     assert "restates the response" in text(bench)
+
+
+def test_a_refused_response_goes_back(cars):
+    bench = ff.explore(cars.assign(endless=np.inf), "dist")
+    control(bench, "Response").value = "endless"
+    assert (control(bench, "Response").value, "infinite" in bench.message) == ("dist", True)
+
+
+def test_leaving_out_a_row_keeps_the_candidate_its_powers_and_the_parameter_controls(cars):
+    bench = ff.explore(cars.assign(slow=1 + np.arange(50) % 7), "dist")
+    control(bench, "Predictor").value = "slow"
+    control(bench, "x power").value = 2.0
+    point(bench, "click", (cars.index[48] % 7 * 8 + 1, 120))
+    assert (bench.fit.n, bench.data.dist.max()) == (49, 93)
+    control(bench, "Add").click()
+    assert bench.formula == "dist ~ I(slow^2)"
+
+    bench.formula, bench.tab = "dist ~ speed", "Judge"
+    judge = parts(bench, ipywidgets.Tab)[0].children[2]
+    parts(judge, ipywidgets.ToggleButtons)[0].value = "Parameter space"
+    control(judge, "Level").value = 0.8
+    point(judge, "click", (25, 85))
+    assert bench.data.index.tolist() == list(range(48))
+    assert bench.message == ""
+    assert control(judge, "Level").value == 0.8
+
+
+def test_compare_marks_the_current_model_and_notes_a_pin_that_cannot_be_fitted(cars):
+    bench = ff.explore(cars.assign(fast=cars.speed > 20), "dist")
+    for bench.formula in ("dist ~ fast", "dist ~ speed"):
+        bench.pin()
+    bench.filter("speed", "<", 20)
+    bench.tab = "Judge"
+    parts(bench, ipywidgets.ToggleButtons)[0].value = "Compare"
+    assert "Cannot be fitted to these rows: fast is constant" in text(bench)
+    assert "<b>dist ~ speed</b> (current)" in markup(bench)
+    assert "nan" not in text(bench).lower()
+
+
+def test_the_same_table_starts_afresh_and_resume_brings_the_work_back(cars):
+    first = ff.explore(cars, "dist")
+    assert "ff-hidden" in first.children[0]._dom_classes
+    first.add("speed")
+    again = ff.explore(cars, "dist")
+    assert (again.formula, "ff-hidden" in again.children[0]._dom_classes) == ("dist ~ 1", False)
+    control(again, "Resume").click()
+    assert control(again, "Formula").value == "dist ~ speed"
+    control(again, "Undo").click()
+    assert again.formula == "dist ~ 1"
+
+
+def test_the_report_button_replaces_nothing(cars, folder):
+    (folder / "model-report.html").write_text("mine")
+    bench = ff.explore(cars, "dist")
+    control(bench, "Report").click()
+    assert "Wrote model-report-2.html" in text(bench)
+    assert (folder / "model-report.html").read_text() == "mine"
+    assert "<h1>dist ~ 1</h1>" in (folder / "model-report-2.html").read_text("utf-8")

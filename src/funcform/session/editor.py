@@ -67,8 +67,7 @@ class Editor(Keeper):
     @property
     def skipped(self) -> list[str]:
         """A sentence for each saved step that does not apply to the table as it now is."""
-        outcomes = self.project.prepared(self.current).outcomes
-        return [outcome.sentence for outcome in outcomes if outcome.problem]
+        return self.project.prepared(self.current).skipped
 
     def commit(self, edit: Edit) -> None:
         """Make an edit, as one thing to undo."""

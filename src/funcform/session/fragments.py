@@ -7,10 +7,11 @@ import pandas as pd
 
 from funcform.analysis.checking.verdicts import Verdict
 from funcform.analysis.columns.profile import ColumnProfile
-from funcform.display import html_lines, html_table
+from funcform.display import html_lines
 from funcform.text import number, percent
 from funcform.views import palette
 
+_SCORE = "text-align:right"
 _MARKS = {
     "pass": ("✓", palette.GREEN),
     "fail": ("✗", palette.VERMILION),
@@ -40,21 +41,39 @@ def profile_table(profiles: Iterable[ColumnProfile]) -> str:
     return f'<table style="text-align:left"><tr>{head}</tr>{rows}</table>'
 
 
-def comparison_table(comparison: pd.DataFrame) -> str:
-    """The scores from `compare` that a reader chooses by, and its notes."""
-    header = ("formula", "coefficients", "AIC behind best", "BIC behind best", "validation RMSE")
-    rows = [
-        (
-            row.formula,
-            str(row.n_coef),
-            f"{row.delta_aic:,.1f}",
-            f"{row.delta_bic:,.1f}",
-            number(row.cv_rmse),
+def comparison_table(comparison: pd.DataFrame, has_buttons: bool = False) -> str:
+    """The scores from `compare_pins` that a reader chooses by. Each model has its own notes."""
+    titles = ("coefficients", "AIC behind best", "BIC behind best", "validation RMSE")
+    head = "".join(f'<th style="{_SCORE};white-space:normal">{title}</th>' for title in titles)
+    rows = []
+    for place, row in enumerate(comparison.itertuples()):
+        scores = [
+            (row.n_coef, f"{row.n_coef:.0f}"),
+            (row.delta_aic, f"{row.delta_aic:,.1f}"),
+            (row.delta_bic, f"{row.delta_bic:,.1f}"),
+            (row.cv_rmse, number(row.cv_rmse)),
+        ]
+        cells = [f'<td style="{_SCORE}">{"" if pd.isna(v) else text}</td>' for v, text in scores]
+        if has_buttons and row.pinned:
+            actions = ["remove"] if row.current else ["restore", "remove"]
+            buttons = " ".join(_button(action, place, row.formula) for action in actions)
+            cells.append(f'<td style="{_SCORE};white-space:nowrap">{buttons}</td>')
+        name = f"<b>{escape(row.formula)}</b> (current)" if row.current else escape(row.formula)
+        notes = html_lines(filter(None, [row.recoded, row.note]))
+        rows.append(
+            f'<tr><td style="min-width:11em">{name}<div class="ff-muted">{notes}</div></td>'
+            f"{''.join(cells)}</tr>"
         )
-        for row in comparison.itertuples()
-    ]
-    own = [f"{row.formula}: {row.note}" for row in comparison.itertuples() if row.note]
-    return html_table(header, rows) + html_lines([*own, *comparison.attrs["notes"]])
+    body = f"<tr><th>model</th>{head}</tr>{''.join(rows)}"
+    table = f'<table class="ff-comparison" style="text-align:left">{body}</table>'
+    return table + html_lines(comparison.attrs["notes"])
+
+
+def _button(action: str, row: int, formula: str) -> str:
+    return (
+        f'<button class="ff-single" data-action="{action}" data-row="{row}" '
+        f'aria-label="{action.capitalize()} {escape(formula)}">{action.capitalize()}</button>'
+    )
 
 
 def _histogram(counts: tuple[int, ...]) -> str:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from funcform.data.aliases import Table
 from funcform.data.tables import as_frame, get_column
+from funcform.data.uploads import notebook_folder
 from funcform.errors import FuncformError, FuncformWarning
 from funcform.formula.expression import Column
 from funcform.formula.parsing import Formula
@@ -18,7 +19,8 @@ from funcform.session.code import weights_code
 from funcform.session.history import Session
 from funcform.session.models import Model
 from funcform.session.project import Project
-from funcform.session.sources import Source
+from funcform.session.sources import Source, relative_path
+from funcform.session.steps.leave_out import taken_rows_code
 from funcform.session.storage import SessionFile
 from funcform.text import counted
 from funcform.views.candidates import likely_response
@@ -54,6 +56,20 @@ class Keeper:
         """The file in which the work is saved."""
         return self._file.path if self._file else None
 
+    @property
+    def where_saved(self) -> str:
+        if named := self._named_file:
+            return f"Every step is saved in {relative_path(named.path, notebook_folder())}."
+        return (
+            f"Every step is saved among your latest {recent.MOST_KEPT} sessions, which Resume "
+            'brings back. To keep this one for good, give explore session="work.json".'
+        )
+
+    @property
+    def table_name(self) -> str:
+        """The name of the file or data set that the table came from, if that is known."""
+        return self.session.source.name if self.session.source else self.project.file_name
+
     def begin(
         self,
         data: Table | Fit = None,
@@ -74,25 +90,49 @@ class Keeper:
         self._file = file
         if project is not None:
             self._start(project, asked, None)
-        elif file is None:
-            self.earlier = tuple(recent.earlier_work(None))
+        else:
+            self.look_for_earlier_work()
 
-    def open_source(self, source: Source, response: str | None = None) -> None:
-        """Turn to another table. The work on this one stays in its own file."""
-        left = self._file if self._session and self._file and self._file.content else None
-        self._start(Project(source.load()), self._model_of(response), source)
-        if left and not left.private:
-            self.news += (f"The work on the earlier table stays in {left.path.name}.",)
+    def open_source(self, source: Source, response: str | None = None, table: Table = None) -> None:
+        """Turn to another table, which may be loaded already. The work on this one stays saved."""
+        project, left = Project(source.load() if table is None else table), self._named_file
+        if self._session is not None:
+            self._default_weights = None
+        news = list(project.reading_notes)
+        if left and self._session:
+            news.append(f"The work on the earlier table stays in {left.path.name}.")
+        self._start(project, self._model_of(response), source)
+        self.news = tuple(news)
         self._changed(is_new_table=True)
+
+    def look_for_earlier_work(self) -> None:
+        """List in `earlier` the work on this table, and on the files beside the notebook."""
+        signature = self._project.signature if self._project else None
+        found = recent.earlier_work(signature, others_too=True)
+        self.earlier = tuple(each for each in found if each.path != self.session_path)
 
     def resume(self, which: int = 0) -> None:
-        """Bring back one of `earlier`: by default, the latest work on this table."""
+        """Bring back one of `earlier`: by default, the latest."""
         if not 0 <= which < len(self.earlier):
             raise FuncformError("there is no such earlier work to resume.")
-        file = SessionFile(self.earlier[which].path, private=True)
-        if not self._resume_from(file, self._project, None):
+        work, project, named = self.earlier[which], self._project, self._named_file
+        if project is not None and not project.signature.shares_rows_with(work.session.table):
+            project, named = None, None
+        if self._session is not None and self._session.edits + self._session.undone:
+            named = None
+        start = self._session.start if self._session else None
+        if not self._resume_from(SessionFile(work.path, private=True), project, None):
             raise FuncformError("that work is no longer kept. Choose another.")
+        # A named file with nothing in it yet takes the work over, as the same call will find it.
+        if named is not None:
+            self._file, news = named, self.news
+            self._save(replace(self.session, asked=start))
+            self.news += news
         self._changed(is_new_table=True)
+
+    @property
+    def _named_file(self) -> SessionFile | None:
+        return self._file if self._file and not self._file.private else None
 
     def _read_request(self, data: Any, response: str | None) -> tuple[Project | None, Model | None]:
         if not isinstance(data, Fit):
@@ -103,6 +143,8 @@ class Keeper:
         name, setup = weights_code(table, data.spec.weights, data.spec.weights_column)
         if setup:
             table[name] = data.spec.weights
+        if (rows := data.spec.rows) is not None:
+            table, setup = table[rows], [*setup, taken_rows_code(table, rows)]
         project = Project(table, tuple(setup))
         project.is_plain = False  # A fit does not remember what sort of table it came from.
         return project, Model.of(data, name)
@@ -134,10 +176,9 @@ class Keeper:
                     f"cannot write the session to {str(self._file.path)!r}: {error.strerror}. "
                     "Choose another place."
                 ) from None
-            self.earlier = ()
         else:
             self._file = recent.new_file()
-            self.earlier = tuple(recent.earlier_work(project.signature))
+        self.earlier = tuple(recent.earlier_work(project.signature))
         self._project, self._session, self.news = project, session, ()
 
     def _resume_from(self, file: SessionFile, project: Project | None, asked: Model | None) -> bool:
@@ -156,8 +197,8 @@ class Keeper:
                 "To start afresh, give another path as session=."
             ) from None
         session = replace(saved, table=project.signature)
-        if self._session is not None:
-            session = replace(session, source=self._session.source)
+        if self._session is not None and project is self._project:
+            session = replace(session, source=self._session.source or saved.source)
         elif not file.private and (asked := asked or self._weighted(saved.asked or saved.start)):
             session = session.asked_for(asked)
             if session.edits != saved.edits:
@@ -167,14 +208,21 @@ class Keeper:
         return True
 
     def _keep(self, session: Session) -> None:
-        """Make a session the current one, and save it. A failure to save does not undo it."""
+        """Make a session the current one. A failure to save it does not undo that."""
+        was_saving = not self.saving_problem
+        self._save(session)
+        self._changed()
+        for sentence in filter(None, [self.saving_problem if was_saving else "", *self.news]):
+            warnings.warn(sentence, FuncformWarning, stacklevel=4)
+
+    def _save(self, session: Session) -> None:
         assert self._file is not None
         self._session, self.news, before = session, (), self._file.path
-        problem = ""
+        self.saving_problem = ""
         try:
             self._file.write(session)
         except (OSError, UnicodeError) as error:
-            problem = (
+            self.saving_problem = (
                 f"Not saved: cannot write {before} ({getattr(error, 'strerror', error)}). "
                 "Copy the code to keep your work."
             )
@@ -185,11 +233,6 @@ class Keeper:
                 f"Something else has changed {before.name}, so this workbench now saves in "
                 f"{self._file.path.name}.",
             )
-        to_warn = [problem] if problem and not self.saving_problem else self.news
-        self.saving_problem = problem
-        self._changed()
-        for sentence in to_warn:
-            warnings.warn(sentence, FuncformWarning, stacklevel=4)
 
     def _changed(self, is_new_table: bool = False) -> None:
         """Called after every change."""

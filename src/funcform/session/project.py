@@ -14,6 +14,7 @@ from funcform.session.code import is_plain_frame
 from funcform.session.history import State
 from funcform.session.marks import Signature
 from funcform.session.models import Pin
+from funcform.session.sources import file_name, reading_notes
 from funcform.session.steps import LeaveOut, Recoding, RowStep, Step
 from funcform.session.steps.coded import coded_column, column_code
 from funcform.text import counted, listing
@@ -40,9 +41,13 @@ class Prepared:
     table: pd.DataFrame
     outcomes: tuple[Outcome, ...]
 
+    @property
+    def skipped(self) -> list[str]:
+        return [outcome.sentence for outcome in self.outcomes if outcome.problem]
+
 
 class Project:
-    """One table. `setup` is the code that put a column of weights into it."""
+    """One table. `setup` is the code that made it from the user's, for a fit's weights and rows."""
 
     def __init__(self, data: Table, setup: tuple[str, ...] = ()) -> None:
         self.given, self.is_plain, self.setup = as_frame(data), is_plain_frame(data), setup
@@ -50,10 +55,7 @@ class Project:
             raise FuncformError("the table has no rows or no columns. Check how it was made.")
         if (repeated := self.given.columns[self.given.columns.duplicated()]).size:
             raise FuncformError(f"several columns are named {repeated[0]!r}. Rename all but one.")
-        source = self.given.attrs.get("source")
-        read = source if isinstance(source, dict) else {}
-        self.file_name: str = read.get("file", "")
-        self.reading_notes: list[str] = read.get("notes", [])
+        self.file_name, self.reading_notes = file_name(self.given), reading_notes(self.given)
         self.given.attrs = {}  # pandas would copy them for every column that is looked at.
         self.signature = Signature.of(self.given)
         self._outcomes: list[Outcome] = []

@@ -39,13 +39,17 @@ def new_file() -> SessionFile:
     return SessionFile(_folder() / name, private=True)
 
 
-def earlier_work(table: Signature | None) -> list[Earlier]:
-    """The sessions on a table, latest first. With none, those that can load their own."""
+def earlier_work(table: Signature | None, others_too: bool = False) -> list[Earlier]:
+    """The sessions on a table, latest first; with `others_too`, any that can load their own."""
     found = []
     for path, modified, _ in _files():
         with suppress(FuncformError):
             session = SessionFile(path).read()
-            if session and (table.shares_rows_with(session.table) if table else _is_near(session)):
+            if session is None or not session.edits + session.undone:
+                continue
+            if (table and table.shares_rows_with(session.table)) or (
+                others_too and _is_near(session)
+            ):
                 found.append(Earlier(path, session, datetime.datetime.fromtimestamp(modified)))
     return found
 

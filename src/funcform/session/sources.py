@@ -3,7 +3,7 @@
 import os
 import warnings
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -26,6 +26,7 @@ class ReadingOptions(Record, frozen=True):
     header: bool | None = None
     missing: tuple[str, ...] | None = None
     text: tuple[str, ...] | None = None
+    all_rows: bool | None = None
 
     @property
     def given(self) -> dict[str, object]:
@@ -65,6 +66,20 @@ class BundledSource(Record, frozen=True, tag="bundled", tag_field="from"):
 
 
 Source = FileSource | BundledSource
+
+
+def reading_notes(table: pd.DataFrame) -> list[str]:
+    """What `read_table` warned of, if the table comes from it."""
+    return [f"On reading the file: {note}" for note in _provenance(table).get("notes", [])]
+
+
+def file_name(table: pd.DataFrame) -> str:
+    return _provenance(table).get("file", "")
+
+
+def _provenance(table: pd.DataFrame) -> dict[str, Any]:
+    source = table.attrs.get("source")
+    return source if isinstance(source, dict) else {}
 
 
 def relative_path(path: str | Path, folder: str | Path) -> str:

@@ -20,6 +20,17 @@ def story_list(project: Project, session: Session) -> str:
     return _listed("ol", items)
 
 
+def last_step(project: Project, session: Session) -> str:
+    if not session.edits:
+        return ""
+    edit = session.edits[-1]
+    if edit.sentence or not edit.steps:
+        return f"Last step: {edit.sentence}"
+    if isinstance(edit.steps[-1], RowStep):
+        return f"Last step: {project.filtered(session.state.filters).outcomes[-1].sentence}"
+    return f"Last step: {edit.steps[-1]}"
+
+
 def _listed(tag: str, items: Iterable[str]) -> str:
     markup = "".join(f"<li>{item}</li>" for item in items)
     return markup and f"<{tag}>{markup}</{tag}>"

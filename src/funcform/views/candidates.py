@@ -1,15 +1,49 @@
 """How a column that is not yet in a model is best shown beside it, and how it joins."""
 
-from funcform.analysis.columns.profile import profile_columns
-from funcform.data.aliases import Table
+import math
+from typing import NamedTuple
+
+from funcform.analysis.choosing.ranking import rank_predictors
+from funcform.analysis.columns.profile import profile_columns, restates
+from funcform.data.aliases import Progress, Table
 from funcform.data.columns import column_kind
 from funcform.data.tables import get_column
 from funcform.formula.expression import Column, Expression
 from funcform.formula.parsing import Formula, term_columns
-from funcform.formula.powers import IDENTITY, Power
+from funcform.formula.powers import IDENTITY, Power, as_power
 from funcform.formula.transforms import power_of
 from funcform.model.fit import Fit
+from funcform.text import number
 from funcform.views.view import View
+
+_MOST_SUSPECTS = 5
+
+
+class Candidate(NamedTuple):
+    view: View
+    """The view that it opens on."""
+    sentence: str
+    """What it would add."""
+
+
+def rank_candidates(fit: Fit, progress: Progress) -> dict[str, Candidate]:
+    """The columns that could join a fit, strongest first."""
+    ranking = rank_predictors(fit, straighten=True, progress=progress)
+    ranked = {}
+    for row in ranking[ranking["bic_change"].notna()].itertuples():
+        power = None if math.isnan(row.power) else as_power(row.power)
+        verb = "improves" if row.bic_change < 0 else "worsens"
+        ranked[row.predictor] = Candidate(
+            candidate_view(fit, row.predictor, power),
+            f"{row.predictor} adds {number(row.r_squared_gain, 3)} to R² and {verb} BIC by "
+            f"{number(abs(row.bic_change), 3)}. {row.note}",
+        )
+    # A copy of the response tops any ranking, and is no predictor.
+    for name in list(ranked)[:_MOST_SUSPECTS]:
+        if restates(fit.spec.table, fit.parsed.columns[0], name):
+            warning = f"{name} restates the response, so it explains nothing."
+            ranked[name] = Candidate(ranked.pop(name).view, warning)
+    return ranked
 
 
 def likely_response(data: Table) -> str | None:

@@ -44,6 +44,10 @@ def menu(label: str, options: Sequence[Any] = ("",), *classes: str) -> Any:
     return styled(ipywidgets.Dropdown(description=label, options=options), *classes)
 
 
+def field(label: str, placeholder: str, *classes: str) -> Any:
+    return styled(ipywidgets.Text(description=label, placeholder=placeholder), *classes)
+
+
 def toggle(label: str, tooltip: str) -> Any:
     return ipywidgets.ToggleButton(description=label, tooltip=tooltip)
 
@@ -74,6 +78,8 @@ def offer(control: Any, options: Sequence[Any], value: Any) -> None:
             index, control.options = control.index, tuple(options)
             if isinstance(control, ipywidgets.SelectionSlider):
                 control.index = min(index, len(options) - 1)
+        # It keeps the old length if the index moved meanwhile, until anything else changes.
+        set_class(control, "relisted", "ff-relisted" not in control._dom_classes)
     control.value = value
 
 

@@ -37,6 +37,11 @@ function keepKey(event) {
   event.target.toggleAttribute("data-lm-suppress-shortcuts", !isCommand);
 }
 
+// Only the browser can tell a double click from two clicks. It presses some buttons once.
+function dropRepeat(event) {
+  if (event.detail > 1 && event.target.closest?.(".ff-single")) event.stopPropagation();
+}
+
 // ipywidgets gives a slider's handle no name, and reads its place in the list as its value.
 function nameSliders(explorer) {
   for (const slider of explorer.querySelectorAll(".widget-slider")) {
@@ -166,6 +171,7 @@ export default () => {
     initialize({ model }) {
       const life = new AbortController();
       addEventListener("keydown", keepKey, { capture: true });
+      addEventListener("click", dropRepeat, { capture: true });
       receive(model.get("frame"));
       model.on("change:frame", () => receive(model.get("frame")));
       model.on("change:controls", () => followControls(model, life.signal));

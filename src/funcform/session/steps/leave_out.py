@@ -5,12 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from funcform.data.aliases import Bools
 from funcform.errors import FuncformError
 from funcform.session.code import literal
 from funcform.session.marks import Mark, as_text, row_marks
 from funcform.session.record import Record
 from funcform.session.steps.coded import Coded
 from funcform.text import counted
+
+_MOST_ROWS_WRITTEN = 2_000
 
 
 class LeaveOut(Record, frozen=True, tag="leave out", tag_field="step"):
@@ -53,3 +56,11 @@ def drop_rows_code(table: pd.DataFrame, positions: Sequence[int]) -> str:
     if table.index.is_unique and all(type(label) in (int, str) for label in labels):
         return f"data = data.drop(index={literal(labels)})"
     return f"data = data[~pd.RangeIndex(len(data)).isin({literal(list(positions))})]"
+
+
+def taken_rows_code(table: pd.DataFrame, rows: Bools) -> str:
+    """The line that keeps the rows that a fit was given."""
+    taken, left = np.flatnonzero(rows).tolist(), np.flatnonzero(~rows).tolist()
+    if min(len(taken), len(left)) > _MOST_ROWS_WRITTEN:
+        return "data = data[rows]  # True for each row that you fitted"
+    return drop_rows_code(table, left) if len(left) < len(taken) else f"data = data.iloc[{taken}]"

@@ -1,17 +1,32 @@
 """The explorer inside the Build tab: one candidate, adjusted for the current model."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from funcform.views.view import View
+from funcform.errors import FuncformError
+from funcform.views.view import View, as_merges
 from funcform.views.workspace import Workspace
 from funcform.widgets import controls
 from funcform.widgets.binding import Binding, Setting, State
 from funcform.widgets.merging import MergingExplorer
+from funcform.widgets.rows import RowExplorer
 
 
-class CandidateExplorer(MergingExplorer):
+class EditingRows(RowExplorer):
+    """A click takes the row out of the workbench's table, and not only out of this view."""
+
+    _leave_out: Callable[[int], None]
+
+    def _click(self, wants_another: bool) -> None:
+        rows = self._pointed
+        self._point_at(())  # The rows are about to be numbered anew.
+        if rows:
+            self._leave_out(rows[0])
+
+
+class CandidateExplorer(EditingRows, MergingExplorer):
     """Its powers and merges are a preview, until the candidate is added.
 
     Its owner moves `slider` among the candidates and calls `show`. `view_of` gives the view that
@@ -48,15 +63,19 @@ class CandidateExplorer(MergingExplorer):
     def chosen(self) -> View:
         return self._view(self._state)
 
-    def show(self, space: Workspace, view: View) -> None:
-        """Turn to another candidate, model or table."""
+    def show(self, space: Workspace, view: View, keeps_preview: bool) -> None:
+        """Turn to another candidate, model or table. The same one may keep its preview."""
         self._note_move(self._candidates)
-        if space is self._space and view == self.opened:
-            # The slider may list other candidates now, which changes the frames' keys.
-            self.refresh()
-            return
+        merges = self.merges
         if space is not self._space:
             self._use(space)
+        if keeps_preview and view.grouping == self.opened.grouping:
+            # The last row of a merged level may have gone.
+            with suppress(FuncformError):
+                for column, groups in merges.items():
+                    space.factor(column, as_merges(groups))
+                self.refresh()
+                return
         self.opened = view
         self.set(**_opening(view))
         self._undoings.clear()
@@ -64,9 +83,6 @@ class CandidateExplorer(MergingExplorer):
 
     def _view(self, chosen: State) -> View:
         return replace(self._unadjusted_view(chosen), adjust=chosen["adjust"])
-
-    def _toggle_row(self, row: int) -> None:
-        self._leave_out(row)
 
 
 def _opening(view: View) -> dict[str, Any]:

@@ -1,32 +1,18 @@
-"""The Code tab: the Python that keeps the work past a kernel restart."""
+"""The Code tab: the Python that rebuilds the work, and where the work is saved."""
 
 from html import escape
-from typing import TYPE_CHECKING
 
+from funcform.session.editor import Editor
 from funcform.widgets import controls
-from funcform.widgets.workbench.tab import Tab
-
-if TYPE_CHECKING:
-    from funcform.widgets.workbench.bench import Workbench
-
-# The clipboard is the browser's, so only the page can write to it.
-_COPY_BUTTON = (
-    '<button class="jupyter-button widget-button" onclick="'
-    "getSelection().selectAllChildren(this.nextElementSibling); document.execCommand('copy'); "
-    "this.textContent = 'Copied'\">Copy</button>"
-)
-_ADVICE = (
-    "The workbench forgets everything when the kernel restarts. Paste this into a cell to keep "
-    'your work. For a page to share, call .report("model.html").'
-)
+from funcform.widgets.workbench.tab import Host, Tab
 
 
 class CodeTab(Tab):
-    def __init__(self, bench: "Workbench") -> None:
-        super().__init__(bench)
-        self._page = controls.text()
-        self.children = (self._page,)
+    def __init__(self, editor: Editor, host: Host) -> None:
+        super().__init__(editor, host)
+        self._about, self._code = controls.text("grow", "hint"), controls.text()
+        self.children = (controls.row(host.copy_button(editor.code), self._about), self._code)
 
     def show(self) -> None:
-        code = f"<pre>{escape(self.bench.code())}</pre>"
-        self._page.value = controls.lines([_ADVICE], "muted") + _COPY_BUTTON + code
+        self._about.value = controls.lines([self.editor.where_saved], "muted")
+        self._code.value = f"<pre>{escape(self.editor.code())}</pre>"

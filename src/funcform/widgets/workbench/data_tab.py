@@ -1,20 +1,19 @@
 """The Data tab: look over the columns, change their kinds, order levels and filter rows."""
 
-from functools import lru_cache
-from typing import TYPE_CHECKING
+from functools import lru_cache, partial
 
 import ipywidgets
 
-from funcform.analysis.columns.profile import profile_columns
-from funcform.data.columns import MAX_LEVELS, as_factor, column_kind, level_name
+from funcform.analysis.columns.profile import ColumnProfile, profile_columns
+from funcform.data.columns import MAX_LEVELS
 from funcform.errors import FuncformError
+from funcform.session.editor import Editor
 from funcform.session.fragments import profile_table
+from funcform.session.project import Prepared
+from funcform.session.steps.recodings import level_names
 from funcform.session.story import story_list
 from funcform.widgets import controls
-from funcform.widgets.workbench.tab import Tab, matching
-
-if TYPE_CHECKING:
-    from funcform.widgets.workbench.bench import Workbench
+from funcform.widgets.workbench.tab import Host, Tab, matching
 
 _RULES = {
     "above": ">",
@@ -28,75 +27,65 @@ _RULES = {
 
 
 class DataTab(Tab):
-    def __init__(self, bench: "Workbench") -> None:
-        super().__init__(bench)
-        self._profiles = lru_cache(2)(
-            lambda prepared: profile_columns(prepared.table, progress=bench.show_progress)
+    """Its controls stand above the long table, near the line that shows their result."""
+
+    def __init__(self, editor: Editor, host: Host) -> None:
+        super().__init__(editor, host)
+        self._profiles = lru_cache(2)(self._profile)
+        self._search = self._redraw_on(controls.field("Search", "search", "short", "unlabelled"))
+        self._table = controls.text("columns")
+        self._column = self._redraw_on(controls.menu("Column"))
+        self._kind = host.on_change(
+            controls.menu("Kind"), lambda kind: editor.set_kind(self._column.value, kind)
         )
-        self._search = self._redraw_on(
-            ipywidgets.Text(description="Search", placeholder="column name")
+        self._rule = controls.menu("Keep rows", list(_RULES.items()))
+        self._bound = controls.field("Value", "value", "short", "unlabelled")
+        self._levels = controls.styled(
+            ipywidgets.SelectMultiple(description="Levels", rows=6), "unlabelled"
         )
-        self._table = controls.text("scroll", height=290)
-        self._column = self._redraw_on(ipywidgets.Dropdown(description="Column"))
-        self._kind = ipywidgets.Dropdown(description="Kind")
-        bench.on_change(self._kind, lambda kind: bench.set_kind(self._column.value, kind))
-        self._rule = ipywidgets.Dropdown(description="Keep rows", options=list(_RULES.items()))
-        self._bound = ipywidgets.Text(placeholder="value", layout={"flex": "0 1 110px"})
-        self._levels = ipywidgets.SelectMultiple(rows=6)
-        self._story = controls.text("panel", height=150)
-        self._level_box = controls.row(
-            self._levels,
-            ipywidgets.VBox(
-                [
-                    bench.button(
-                        "Keep",
-                        "Keep the rows with the picked levels",
-                        lambda: self._filter_levels("in"),
-                    ),
-                    bench.button(
-                        "Drop",
-                        "Drop the rows with the picked levels",
-                        lambda: self._filter_levels("not in"),
-                    ),
-                    bench.button("Move first", "The first level is the baseline", self._move_first),
-                    bench.button("Reverse", "Reverse the order of the levels", self._reverse),
-                ],
-                layout={"flex": "none"},
-            ),
+        self._story = controls.text()
+        keep, drop = (partial(self._filter_levels, rule) for rule in ("in", "not in"))
+        level_buttons = controls.row(
+            host.single_button("Keep", "Keep the rows with the picked levels", keep),
+            host.single_button("Drop", "Drop the rows with the picked levels", drop),
+            host.button("Move first", "The first level is the baseline", self._move_first),
+            host.button("Reverse", "Reverse the order of the levels", self._reverse),
         )
+        self._level_box = controls.styled(ipywidgets.VBox([level_buttons, self._levels]), "levels")
+        filtering = host.single_button("Filter", "Keep only these rows", self._filter)
         self.children = (
-            controls.row(self._search),
-            self._table,
             controls.row(
-                controls.styled(self._column, "grow"),
+                self._search,
+                self._column,
                 self._kind,
-                controls.styled(self._rule, "grow"),
-                self._bound,
-                bench.button("Filter", "Keep only these rows", self._filter),
+                controls.row(self._rule, self._bound, filtering),
             ),
-            ipywidgets.HBox([self._story, self._level_box]),
+            controls.styled(ipywidgets.Box([self._table, self._level_box]), "panes"),
+            self._story,
         )
 
     def show(self) -> None:
-        data = self.bench.data
-        names = matching(list(data.columns), self._search.value)
-        profiles = {
-            profile.name: profile
-            for profile in self._profiles(self.bench.project.prepared(self.bench.current))
-        }
+        editor, project = self.editor, self.editor.project
+        prepared = project.prepared(editor.current)
+        profiles = self._profiles(prepared)
+        names = matching(list(profiles), self._search.value)
         self._table.value = profile_table(profiles[name] for name in names)
-        names = names or list(data.columns)
+        names = names or list(profiles)
         name = self._column.value if self._column.value in names else names[0]
         controls.offer(self._column, names, name)
-        kind = column_kind(data[name])
-        controls.offer(self._kind, list(dict.fromkeys([kind, "numeric", "factor"])), kind)
+        kind, given = profiles[name].kind, project.signature.columns[name]
+        controls.offer(self._kind, ["date" if given == "date" else "numeric", "factor"], kind)
         has_levels = kind == "factor" and profiles[name].n_distinct <= MAX_LEVELS
         controls.set_class(self._level_box, "hidden", not has_levels)
-        levels = as_factor(data[name]).categories.tolist() if has_levels else []
-        controls.offer(self._levels, [level_name(level) for level in levels], ())
-        self._story.value = story_list(self.bench.project, self.bench.session) or controls.lines(
-            ["No steps yet."], "muted"
-        )
+        levels = level_names(prepared.table[name]) if has_levels else []
+        if list(self._levels.options) != levels:
+            controls.offer(self._levels, levels, ())
+        story = story_list(project, editor.session)
+        self._story.value = story and f"<b>Steps</b>{story}"
+
+    def _profile(self, prepared: Prepared) -> dict[str, ColumnProfile]:
+        profiles = profile_columns(prepared.table, progress=self.editor.show_progress)
+        return {profile.name: profile for profile in profiles}
 
     def _picked(self) -> tuple[str, ...]:
         if not self._levels.value:
@@ -104,13 +93,13 @@ class DataTab(Tab):
         return self._levels.value
 
     def _filter(self) -> None:
-        self.bench.filter(self._column.value, self._rule.value, self._bound.value)
+        self.editor.filter(self._column.value, self._rule.value, self._bound.value)
 
     def _filter_levels(self, rule: str) -> None:
-        self.bench.filter(self._column.value, rule, self._picked())
+        self.editor.filter(self._column.value, rule, self._picked())
 
     def _move_first(self) -> None:
-        self.bench.relevel(self._column.value, self._picked())
+        self.editor.relevel(self._column.value, self._picked())
 
     def _reverse(self) -> None:
-        self.bench.relevel(self._column.value, self._levels.options[::-1])
+        self.editor.relevel(self._column.value, self._levels.options[::-1])

@@ -1,78 +1,94 @@
 """The Judge tab: the current model's equation, effects, diagnostics, parameter space and rivals."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import ipywidgets
 
+from funcform.errors import FuncformError
 from funcform.model.fit import Fit
 from funcform.plots.svg import Figure
+from funcform.session.editor import Editor
 from funcform.session.fragments import comparison_table
 from funcform.views.diagnostics import diagnose
 from funcform.views.scenes.diagnostics import diagnostic_scenes
 from funcform.widgets import controls
-from funcform.widgets.parameters import ParameterExplorer
-from funcform.widgets.picture import Frame, Picture
-from funcform.widgets.workbench.tab import Tab
-
-if TYPE_CHECKING:
-    from funcform.widgets.workbench.bench import Workbench
+from funcform.widgets.picture import Event, Frame, Picture
+from funcform.widgets.workbench.model_parameters import ModelParameters
+from funcform.widgets.workbench.tab import Host, Tab
 
 _VIEWS = ("Equation", "Effects", "Diagnostics", "Parameter space", "Compare")
 
 
 class JudgeTab(Tab):
-    def __init__(self, bench: "Workbench") -> None:
-        super().__init__(bench)
+    def __init__(self, editor: Editor, host: Host) -> None:
+        super().__init__(editor, host)
         self._choice = self._redraw_on(
             ipywidgets.ToggleButtons(options=_VIEWS, style={"button_width": "auto"})
         )
-        self._page = controls.text("scroll", height=590)
-        self._picture = Picture()
-        self._explorer: ParameterExplorer | None = None
-        self._explored: Fit | None = None
-        self._holder = ipywidgets.VBox()
-        pin = bench.button("Pin this model", "Keep it to compare with later ones", bench.pin)
-        self.children = (controls.row(controls.styled(self._choice, "grow"), pin), self._holder)
+        self._picture = Picture(lambda event: host.answer(self._act_on_pin, event))
+        self._explorer: ModelParameters | None = None
+        self._holder = controls.styled(ipywidgets.VBox(), "judged")
+        self._pin = host.button("Pin this model", "Keep it to compare with later ones", editor.pin)
+        self.children = (
+            controls.row(controls.styled(self._choice, "grow"), self._pin),
+            self._holder,
+        )
 
     def show(self) -> None:
-        fit, choice = self.bench.fit, self._choice.value
+        state = self.editor.current
+        self._pin.disabled = state.as_pin in state.pins
         try:
-            shown = self._view(fit, choice)
+            self._holder.children = (self._view(self._choice.value),)
         except Exception:
             self._holder.children = ()
             raise
-        self._holder.children = (shown,)
 
-    def _view(self, fit: Fit, choice: str) -> Any:
-        if choice == "Diagnostics":
-            return self._diagnostics(fit)
-        if choice == "Parameter space":
-            return self._parameter_space(fit)
-        if choice == "Equation":
-            self._page.value = fit.equation().html + fit.summary()._repr_html_()
+    def _view(self, choice: str) -> Any:
+        if choice == "Compare":
+            frame = self._comparison()
+        elif choice == "Diagnostics":
+            frame = _diagnostics(self.editor.fit)
         elif choice == "Effects":
-            self._page.value = fit.effects()._repr_html_()
+            frame = Frame(text=self.editor.fit.effects()._repr_html_())
+        elif choice == "Equation":
+            fit = self.editor.fit
+            frame = Frame(text=fit.equation().html + fit.summary()._repr_html_())
         else:
-            hint = ["Pin a model, then change it: both will be listed."] * (
-                not self.bench.current.pins
-            )
-            self._page.value = comparison_table(self.bench.comparison()) + controls.lines(
-                hint, "muted"
-            )
-        return self._page
-
-    def _diagnostics(self, fit: Fit) -> Any:
-        found = diagnose(fit)
-        scenes = diagnostic_scenes(found)
-        readings = [f"{scene.title}: {scene.notes[0]}" for scene in scenes]
-        figures = tuple(Figure(scene, (640, 260)) for scene in scenes)
-        self._picture.show(Frame(figures, controls.lines([*readings, *found.notes])))
+            return self._parameter_space()
+        self._picture.show(frame)
         return self._picture
 
-    def _parameter_space(self, fit: Fit) -> Any:
-        if fit is not self._explored:
-            explorer = ParameterExplorer(fit)
-            if self._explorer is not None:
-                self._explorer.close()
-            self._explorer, self._explored = explorer, fit
+    def _comparison(self) -> Frame:
+        table = comparison_table(self.editor.comparison(), has_buttons=True)
+        hint = (
+            "" if self.editor.current.pins else "Pin a model, then change it: both will be listed."
+        )
+        return Frame(text=table + controls.lines([hint], "muted"))
+
+    def _act_on_pin(self, event: Event) -> None:
+        actions = {"restore": self.editor.restore, "remove": self.editor.unpin}
+        if event.get("action") in actions:
+            actions[event["action"]](int(event["row"]))
+
+    def _parameter_space(self) -> ModelParameters:
+        old = self._explorer
+        if old is not None and old.explored is self.editor.fit:
+            return old
+        # Where only rows have changed, the controls stay as they are if they can.
+        settings = old.state if old is not None and old.model == self.editor.current.model else {}
+        try:
+            self._explorer = ModelParameters(self.editor, **settings)
+        except FuncformError:
+            self._explorer = ModelParameters(self.editor)
+        if old is not None:
+            self._holder.children = (self._explorer,)
+            old.close()
         return self._explorer
+
+
+def _diagnostics(fit: Fit) -> Frame:
+    found = diagnose(fit)
+    scenes = diagnostic_scenes(found)
+    readings = [f"{scene.title}: {scene.notes[0]}" for scene in scenes]
+    figures = tuple(Figure(scene, (640, 260)) for scene in scenes)
+    return Frame(figures, controls.lines([*readings, *found.notes]))
