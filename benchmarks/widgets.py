@@ -1,14 +1,16 @@
-"""Every widget control in real JupyterLab: from a key press to the last change in the page."""
+"""Every widget control in real JupyterLab: from a key press to the last change in the picture."""
 
 from statistics import median
 
 from benchmarks.timing import report
-from tests.browser.lab import jupyterlab, run_in_cell, slider
+from tests.browser.lab import dropdown, evaluate, jupyterlab, run_in_cell, slider
 
 PEER = "plotnine PNG slider"
+N_DIAMONDS, N_LARGE = 53_405, 1_000_000
 SETUP = """
-import io, bqplot, ipywidgets, numpy as np, pandas as pd, plotnine as p9
+import io, ipywidgets, numpy as np, pandas as pd, plotnine as p9
 import funcform as ff
+from funcform.widgets.framed import FramedExplorer
 
 diamonds = ff.datasets.diamonds(clean=True)
 n = {n_rows}
@@ -30,49 +32,42 @@ ready = [
     for step in range(9)
 ]
 
-def on_slider(draw, picture):
-    control = ipywidgets.IntSlider(description="Step", max=8)
-    control.observe(lambda change: draw(ready[change.new]), "value")
-    draw(ready[0])
-    return ipywidgets.VBox([control, picture]).add_class("ff-explorer")
-
 def png_slider():
-    picture = ipywidgets.Image()
+    picture, control = ipywidgets.Image(), ipywidgets.IntSlider(description="Step", max=8)
     def draw(curves):
         plot = p9.ggplot(curves, p9.aes("x", "y", color="level", ymin="y - 0.1", ymax="y + 0.1"))
         (plot + p9.geom_smooth(stat="identity")).save(buffer := io.BytesIO(), "png", verbose=False)
         picture.value = buffer.getvalue()
-    return on_slider(draw, picture)
+    control.observe(lambda change: draw(ready[change.new]), "value")
+    draw(ready[0])
+    return ipywidgets.VBox([control, picture.add_class("png")])
 
-def bare_bqplot():
-    scales = {{name: bqplot.LinearScale(min=0, max=top) for name, top in zip("xy", (2.4, 13))}}
-    lines = bqplot.Lines(x=grid, y=grid, scales=scales)
-    def draw(curves):
-        y = curves["y"].to_numpy().reshape(8, 80)
-        lines.y = np.vstack([y - 0.1, y, y + 0.1])
-    return on_slider(draw, bqplot.Figure(marks=[lines]))
+# Sends nothing ahead, as when a slider is swept through views faster than they can be.
+usual_moves, no_moves = FramedExplorer._likely_moves, lambda explorer: []
 """
 WATCH = """() => {
-    for (const type of ["keydown", "mousemove", "click"])
-        addEventListener(type, () => { window.began = performance.now() }, true);
+    for (const type of ["keydown", "pointermove", "click", "change"])
+        addEventListener(type, () => { window.began = performance.now(); window.changed = {} }, true);
     new MutationObserver(changes => {
-        const element = node => node.closest ? node : node.parentElement;
-        const counts = e => e?.closest(".ff-explorer") && !e.closest(".widget-slider, button");
-        if (changes.some(change => counts(element(change.target)))) window.last = performance.now();
-    }).observe(document.body, {subtree: true, childList: true, attributes: true});
+        const now = performance.now();
+        for (const {target, attributeName} of changes) {
+            const element = target.closest ? target : target.parentElement;
+            if (attributeName == "data-lm-suppress-shortcuts" || !window.changed) continue;
+            if (element?.closest(".ff-picture, .png")) window.changed.picture = now;
+            if (element?.closest(".ff-figures")) window.changed.chart = now;
+        }
+    }).observe(document.body, {subtree: true, childList: true, attributes: true, characterData: true});
 }"""
 SETTLED = """pause => {
-    const quiet = performance.now() - Math.max(window.last, window.began);
-    const isChecking = document.querySelector(".ff-explorer").textContent.includes("Checking…");
-    return !isChecking && quiet > (window.last > window.began ? pause : 5000);
+    const {picture} = window.changed, now = performance.now();
+    const isChecking = document.querySelector(".ff-text")?.textContent.includes("Checking…");
+    return !isChecking && (picture ? now - picture > pause : now - window.began > 3000);
 }"""
 
 SCATTER = 'ff.ScatterExplorer(df, "carat", "price")'
-LEVELS = 'ff.LevelExplorer(df, "carat", "price")'
+LEVELS = 'ff.LevelExplorer(df, "carat", "price", by="cut")'
 PARAMETERS = 'ff.ParameterExplorer(ff.lm("log(price) ~ log(carat)", df))'
 BENCH = 'ff.explore(df, "price"); w.formula = "log(price) ~ log(carat)"'
-# As when a slider is swept through views that no pause has let it compute ahead.
-UNPREPARED = "; w._nearby = tuple; w._idle.cancel()"
 
 
 def press(label, keys):
@@ -80,99 +75,104 @@ def press(label, keys):
     return [lambda page, key=key: slider(page, label).press(arrows[key]) for key in keys]
 
 
-def click(*labels):
+def click(label):
+    return 3 * [lambda page: page.get_by_role("button", name=label, exact=True).click()]
+
+
+def choose(label, *values):
     return [
-        lambda page, name=name: page.get_by_role("button", name=name, exact=True).click()
-        for name in labels
+        lambda page, value=value: dropdown(page, label).select_option(value) for value in values
     ]
-
-
-def choose(selector, *values):
-    def step(page, value):
-        page.evaluate("window.began = performance.now()")
-        page.locator(selector).select_option(value)
-
-    return [lambda page, value=value: step(page, value) for value in values]
 
 
 def drag():
     def step(page, index):
-        box = page.locator(".bqplot.figure").nth(1).locator(".dot").last.bounding_box()
+        box = page.locator(".ff-handle").bounding_box()
         x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
         if index == 0:
             page.mouse.move(x, y)
             page.mouse.down()
+            page.wait_for_timeout(200)
         page.mouse.move(x + 6, y + 6)
 
     return [lambda page, index=index: step(page, index) for index in range(7)]
 
 
-def dropdown_named(label):
-    return f".widget-dropdown:has(> .widget-label:text-is('{label}')) select"
-
-
-CONTROLS = {
-    SCATTER: {
-        "Predictor": press("Predictor", ">>>>>"),
-        "x power": press("x power", "<<<<<"),
-        "y power": press("y power", "<<<<<"),
-        "Span": press("Span", ">>>>>"),
-        "smoother": choose(".ff-row > .widget-dropdown select", "gam", "loess", "gam"),
-        "Adjust": click("Adjust", "Adjust", "Adjust"),
-    },
-    LEVELS: {
-        "Predictor": press("Predictor", ">><<>>"),
-        "x power": press("x power", ">>>>>"),
-        "Span": press("Span", ">>>>>"),
-        "Merges": press("Merges", ">>><<<"),
-        "Points": click("Points", "Points", "Points"),
-    },
-    PARAMETERS: {
-        "Level": press("Level", "<<<<<"),
-        "Power": press("Power", ">>>>>"),
-        "Centre": press("Centre", ">>>>>"),
-        "Turn": press("Turn", ">>>>>"),
-        "Errors": choose(dropdown_named("Errors"), "HC0", "HC1", "HC3"),
-        "dragging": drag(),
-    },
-    SCATTER + UNPREPARED: {"Predictor, not computed ahead": press("Predictor", ">>>>>")},
-    LEVELS + UNPREPARED: {"Predictor, not computed ahead": press("Predictor", ">>")},
-    BENCH: {"Predictor": press("Predictor", ">>>>><")},
+PREDICTORS = {
+    SCATTER: {"Predictor": press("Predictor", ">>>>>")},
+    LEVELS: {"Predictor": press("Predictor", ">>")},
+}
+SLIDERS = {
+    SCATTER: PREDICTORS[SCATTER]
+    | {name: press(name, "<<<") for name in ("x power", "y power", "Span")},
+    LEVELS: PREDICTORS[LEVELS] | {name: press(name, ">>>") for name in ("x power", "Merges")},
+    PARAMETERS: {name: press(name, ">>>") for name in ("Level", "Power", "Centre", "Turn")},
+    BENCH: {"Predictor": press("Predictor", ">>>>>")},
+}
+OTHERS = {
+    SCATTER: {"smoother": choose("Smoother", "gam", "loess", "gam"), "Adjust": click("Adjust")},
+    LEVELS: {"Points": click("Points")},
+    PARAMETERS: {"Errors": choose("Errors", "HC0", "HC1", "HC3"), "dragging": drag()},
 }
 
 
-def time_steps(page, steps, pause):
+def time_steps(page, steps, pause, part="picture"):
     """The median over steps, each of which follows a pause, as a reader's would."""
     times = []
     for step in steps:
         step(page)
         page.wait_for_function(SETTLED, arg=pause, timeout=120_000, polling=100)
-        times.append(page.evaluate("window.last - window.began") / 1000)
+        times.append(page.evaluate(f"(window.changed.{part} ?? 0) - window.began") / 1000)
     page.mouse.up()
     # A step that changes nothing in the page has no time.
     return median(time for time in times if time > 0)
 
 
-def show(page, source):
+def show(page, source, pause):
     run_in_cell(page, 1, f"w = {source}\nw")
-    page.locator(".ff-explorer").first.evaluate("explorer => explorer.scrollIntoView()")
-    page.wait_for_timeout(1500)
+    page.locator(".ff-chart, .png").first.wait_for(timeout=60_000)
+    page.locator(".jp-OutputArea").nth(1).evaluate("output => output.scrollIntoView()")
+    page.wait_for_timeout(pause + 700)
 
 
-def run(sizes=(50, 53_405, 1_000_000)):
+def open_page(lab, n_rows, delay_ms=0):
+    page = lab.run(SETUP.format(n_rows=n_rows), "", delay_ms=delay_ms)
+    page.evaluate(WATCH)
+    return page
+
+
+def time_peer(page):
+    show(page, "png_slider()", 0)
+    return time_steps(page, press("Step", ">>>>>>>"), 200)
+
+
+def measure(page, n_rows, peer, explorers, about, target, is_ahead=True, part="picture"):
+    moves = "usual_moves" if is_ahead else "no_moves"
+    evaluate(page, f"setattr(FramedExplorer, '_likely_moves', {moves})")
+    pause = (1500 if n_rows == N_LARGE else 550) if is_ahead else 250
+    for source, controls in explorers.items():
+        show(page, source, pause)
+        for label, steps in controls.items():
+            name = f"`{source[3:].split('(')[0]}`: {label}{about}"
+            report(name, n_rows, time_steps(page, steps, pause, part), PEER, peer, target)
+
+
+def run():
     with jupyterlab() as lab:
-        for n_rows in sizes:
-            page = lab.run(SETUP.format(n_rows=n_rows), "")
-            page.evaluate(WATCH)
-            pause, target = (1000, 3) if n_rows > 100_000 else (400, 8)
-            show(page, "png_slider()")
-            peer = time_steps(page, press("Step", ">>>>>>>"), 500)
-            show(page, "bare_bqplot()")
-            floor = time_steps(page, press("Step", ">>>>>>>"), 500)
-            report("The floor: a bare bqplot update", n_rows, floor, PEER, peer, target)
-            for source, controls in CONTROLS.items():
-                show(page, source)
-                for label, steps in controls.items():
-                    name = f"`{source[3:].split('(')[0]}`: {label}"
-                    report(name, n_rows, time_steps(page, steps, pause), PEER, peer, target)
-            lab.close(page)
+        page = open_page(lab, N_DIAMONDS)
+        peer = time_peer(page)
+        measure(page, N_DIAMONDS, peer, SLIDERS, ", sent ahead", 25)
+        measure(page, N_DIAMONDS, peer, OTHERS, "", 8)
+        measure(page, N_DIAMONDS, peer, PREDICTORS, ", not computed ahead", 5, is_ahead=False)
+        lab.close(page)
+
+        # The peer's time is the one with no delay, since these steps are to stay as quick.
+        page = open_page(lab, N_DIAMONDS, delay_ms=100)
+        measure(page, N_DIAMONDS, peer, PREDICTORS, ", sent ahead, 100 ms from the kernel", 25)
+        lab.close(page)
+
+        page = open_page(lab, N_LARGE)
+        peer, about = time_peer(page), ", not computed ahead, to the chart"
+        measure(page, N_LARGE, peer, PREDICTORS, about, 1.5, is_ahead=False, part="chart")
+        measure(page, N_LARGE, peer, PREDICTORS, ", sent ahead", 25)
+        lab.close(page)
