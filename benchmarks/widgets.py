@@ -46,8 +46,9 @@ def png_slider():
 usual_moves, no_moves = FramedExplorer._likely_moves, lambda explorer: []
 """
 WATCH = """() => {
+    const begin = () => { window.began = performance.now(); window.changed = {} };
     for (const type of ["keydown", "pointermove", "click", "change"])
-        addEventListener(type, () => { window.began = performance.now(); window.changed = {} }, true);
+        addEventListener(type, begin, true);
     new MutationObserver(changes => {
         const now = performance.now();
         for (const {target, attributeName} of changes) {
@@ -56,7 +57,7 @@ WATCH = """() => {
             if (element?.closest(".ff-picture, .png")) window.changed.picture = now;
             if (element?.closest(".ff-figures")) window.changed.chart = now;
         }
-    }).observe(document.body, {subtree: true, childList: true, attributes: true, characterData: true});
+    }).observe(document.body, {subtree: 1, childList: 1, attributes: 1, characterData: 1});
 }"""
 SETTLED = """pause => {
     const {picture} = window.changed, now = performance.now();

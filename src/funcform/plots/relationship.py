@@ -24,7 +24,7 @@ def plot_scatter(
     x_power: float | str = 1,
     y_power: float | str = 1,
     method: str = "loess",
-    span: float = 0.75,
+    span: float | None = None,
     points: bool = True,
     smooth: bool = True,
     line: bool = False,
@@ -34,8 +34,9 @@ def plot_scatter(
     """The rows, as dots or as a density, with a smooth and its 95% band.
 
     The powers are rungs of the ladder, with 0 or "log" for the logarithm. `method` is "loess" or
-    "gam", and `line` adds the straight fit. `adjust` shows the relationship after allowing for
-    other terms: formula text, a list of columns, or True for those that seem to matter.
+    "gam". With no `span` it is 0.75, or less where that misses the shape. `line` adds the straight
+    fit. `adjust` shows the relationship after allowing for other terms:
+    formula text, a list of columns, or True for those that seem to matter.
     """
     space = Workspace(data, weights)
     powers = as_power(x_power), as_power(y_power)

@@ -21,7 +21,7 @@ from funcform.views.scene import Dots, Path, Scene
 
 _FONT = "font:12px/1.35 system-ui,sans-serif"
 _CHARACTER_WIDTH = 6.6
-_LEGEND_WIDTH, _LEGEND_HEIGHT = 170, 36
+_LEGEND_WIDTH, _LEGEND_HEIGHT = 185, 36
 # A chart gives up this much of its width before a neighbour has to move below it.
 _NARROWEST = 0.58
 _ANCHORS = {"left": "start", "center": "middle", "right": "end"}

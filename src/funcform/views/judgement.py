@@ -22,20 +22,31 @@ class Judgement:
 
 def judge_view(space: Workspace, view: View, look_further: bool = True) -> Judgement:
     """Check a view. With `look_further`, an unadjusted one is also tried against the adjusted."""
-    verdicts: tuple[Verdict, ...] = ()
-    notices, overturn = [], ""
+    return with_notices(check_view(space, view), space, view, look_further)
+
+
+def check_view(space: Workspace, view: View) -> Judgement:
+    """The verdicts alone, which take far less time than the notices."""
+    try:
+        return Judgement(_verdicts(space.fit(view), view.grouping, view.x if view.by else None))
+    except FuncformError as error:
+        return Judgement(notices=(f"No verdict: {error}",))
+
+
+def with_notices(checked: Judgement, space: Workspace, view: View, look_further: bool) -> Judgement:
+    """Add what a merge costs, or what adjusting would overturn."""
     try:
         others = view.adjust or (space.plausible_terms(view) if look_further else ())
         if view.merges:
             unmerged = space.fit(replace(view, merges=(), adjust=others))
-            notices.append(merge_cost(unmerged, view.grouping, dict(view.merges)).sentence)
-        elif others and not view.adjust:
-            overturn = space.adjustment(replace(view, adjust=others)).overturn
-            notices += [overturn] * bool(overturn)
-        verdicts = _verdicts(space.fit(view), view.grouping, view.x if view.by else None)
+            cost = merge_cost(unmerged, view.grouping, dict(view.merges)).sentence
+            return replace(checked, notices=(cost, *checked.notices))
+        is_raw = others and not view.adjust
+        if is_raw and (overturn := space.adjustment(replace(view, adjust=others)).overturn):
+            return replace(checked, notices=(overturn, *checked.notices), overturned=True)
     except FuncformError as error:
-        notices.append(f"No verdict: {error}")
-    return Judgement(verdicts, tuple(notices), bool(overturn))
+        return replace(checked, notices=checked.notices or (f"Not checked further: {error}",))
+    return checked
 
 
 def judge_model(fit: Fit) -> dict[str, Judgement]:

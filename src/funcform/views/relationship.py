@@ -1,11 +1,11 @@
 """What a view of one column against another shows: points, smooths and the straight fit."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from funcform.analysis.smoothing.curves import Curve
+from funcform.analysis.smoothing.curves import Curve, PooledGroups
+from funcform.analysis.smoothing.spans import USUAL_SPAN
 from funcform.data.aliases import Bools, Floats, Ints
 from funcform.errors import FuncformError
 from funcform.formula.matrix import Matrix, ones
@@ -45,6 +45,7 @@ class Relationship:
     """The straight fit's height at each end of `x_range`."""
     left_out: tuple[Floats, Floats]
     notes: tuple[str, ...]
+    span: float = USUAL_SPAN
 
     @property
     def stacking(self) -> list[int]:
@@ -58,7 +59,7 @@ class Relationship:
         crowd = present.sum(axis=0)
         if self.x.levels or crowd.max() < 2:
             gaps = np.array(
-                [g.curve.fit.mean() if len(g.curve.x) else -np.inf for g in self.groups]
+                [np.nanmean(g.curve.fit) if len(g.curve.x) else -np.inf for g in self.groups]
             )
         else:
             above = np.nan_to_num(heights - np.nansum(heights, axis=0) / np.maximum(crowd, 1))
@@ -97,14 +98,12 @@ class PlacedRows:
         self._x, self._y = x[rows], y[rows]
         weights = None if space.weights is None else space.weights[rows]
 
-        self._curves: Callable[[str, float], tuple[Curve, ...]]
+        self._pooled: PooledGroups | None = None
         if levels and x_is_factor:
-            means = level_means(levels.codes[rows], len(levels.names), self._y, weights)
-            self._curves = lambda method, span: means
+            self._means = level_means(levels.codes[rows], len(levels.names), self._y, weights)
         else:
-            sorted_rows = space.sorted_rows(view)
             masked = y if shown.all() else np.where(shown, y, np.nan)
-            self._curves = sorted_rows.pool(masked, view.x_power.to_axis).curves
+            self._pooled = space.sorted_rows(view).pool(masked, view.x_power.to_axis)
 
         self._dots_by_level = view.by is not None and view.points and len(self._x) <= MOST_DOTS
         has_cloud = view.points and not self._dots_by_level
@@ -128,13 +127,17 @@ class PlacedRows:
             notes=tuple(notes),
         )
 
-    def smoothed(self, method: str, span: float) -> Relationship:
-        found, curves = self._unsmoothed, self._curves(method, span)
+    def smoothed(self, method: str, span: float | None) -> Relationship:
+        pooled, notes = self._pooled, list(self._unsmoothed.notes)
+        if span is None:
+            span = pooled.fitting_span if pooled and method == "loess" else USUAL_SPAN
+            if span != USUAL_SPAN:
+                notes.append(f"The span is {span:g}, since the usual 0.75 misses the shape.")
+        curves = pooled.curves(method, span) if pooled else self._means
         groups = tuple(self._group(code, curve) for code, curve in enumerate(curves))
-        notes = found.notes
         if not self._levels and curves[0].note:
-            notes += (f"The rows do not bear a full smooth: {curves[0].note}.",)
-        return replace(found, groups=groups, notes=notes)
+            notes.append(f"The rows do not bear a full smooth: {curves[0].note}.")
+        return replace(self._unsmoothed, groups=groups, notes=tuple(notes), span=span)
 
     def drawn(self, found: Relationship) -> DrawnRows:
         """The rows that can be seen in one of its results, as points or as crosses."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache, partial
 
 from funcform.views.density import DrawnRows
-from funcform.views.judgement import Judgement, judge_view
+from funcform.views.judgement import Judgement, check_view, with_notices
 from funcform.views.relationship import PlacedRows, Relationship
 from funcform.views.scenes.relationship import relationship_scene
 from funcform.views.view import View
@@ -19,13 +19,20 @@ class RememberedViews:
 
     def __init__(self, space: Workspace, look_further: bool) -> None:
         self._placed = lru_cache(3)(partial(PlacedRows, space))
-        self._judged = lru_cache(_VIEWS_KEPT)(partial(judge_view, space, look_further=look_further))
+        self._checked = checked = lru_cache(_VIEWS_KEPT)(partial(check_view, space))
+        self._judged = lru_cache(_VIEWS_KEPT)(
+            lambda view: with_notices(checked(view), space, view, look_further)
+        )
         self._judged_lately: deque[View] = deque(maxlen=_VIEWS_KEPT)
         self.relationship = lru_cache(_VIEWS_KEPT)(self._relationship)
         self.drawn_rows = lru_cache(1)(self._drawn_rows)
         self.scene = lru_cache(_VIEWS_KEPT)(
             lambda view: relationship_scene(self.relationship(view), line=True)
         )
+
+    def verdicts(self, view: View) -> Judgement:
+        """The judgement less its notices."""
+        return self._checked(view.model_part)
 
     def judgement(self, view: View) -> Judgement:
         found = self._judged(view.model_part)

@@ -32,7 +32,8 @@ class View:
     x_power: Power = IDENTITY
     y_power: Power = IDENTITY
     method: str = "loess"
-    span: float = 0.75
+    span: float | None = None
+    """None is 0.75, or less where that misses the shape."""
     points: bool = True
     adjust: tuple[Term, ...] = ()
     merges: Merges = ()

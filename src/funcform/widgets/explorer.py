@@ -116,13 +116,11 @@ class Explorer(ipywidgets.VBox):
         """Show the state in everything but the bound controls."""
         raise NotImplementedError
 
-    def _pause_tasks(self) -> list[Callable[[], object]]:
-        """What to do once the user pauses."""
-        return [self._settle]
-
-    def _settle(self) -> None:
+    def _complete(self) -> None:
         """Finish what drawing put off."""
-        self.still.update()
+
+    def _start_idle_work(self) -> None:
+        self._idle.start([self.still.update])
 
     def _handle(self, event: Event) -> None:
         if event["type"] == "copied":
@@ -143,7 +141,7 @@ class Explorer(ipywidgets.VBox):
             self._show_controls()
             self._say("")
             self._quiet = False
-            self._idle.start(self._pause_tasks())
+            self._start_idle_work()
         close_when_cell_reruns(self)
 
     @contextmanager
@@ -219,8 +217,9 @@ class Explorer(ipywidgets.VBox):
             self._say(self.message)
             if is_running_cell() and self.still.is_displayed:
                 # The notebook may be saved, or its kernel stopped, as soon as the cell ends.
-                self._settle()
-            self._idle.start(self._pause_tasks())
+                self._complete()
+                self.still.update()
+            self._start_idle_work()
 
     def _show_controls(self) -> None:
         for binding in self._bindings:
@@ -288,7 +287,7 @@ class Explorer(ipywidgets.VBox):
             if self.comm is not None:
                 view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
                 display({WIDGET_TYPE: view, "text/plain": repr(self)}, raw=True)
-                self._settle()
+                self._complete()
             self.still.display()
 
     def __repr__(self) -> str:

@@ -1,6 +1,6 @@
 """An explorer whose whole view is one frame for each state, so that frames can be sent ahead."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -99,19 +99,21 @@ class FramedExplorer(Explorer):
         further = range(2, _REACH + 1) if in_use.is_slider else ()
         return [(in_use, 1), *others, *((in_use, distance) for distance in further)]
 
-    def _pause_tasks(self) -> list[Callable[[], object]]:
+    def _start_idle_work(self) -> None:
         planned = self._planned if self._picture.is_open else {}
-        ahead = (partial(self._send_ahead, planned, key) for key in list(planned)[1:])
-        return [self._settle, *ahead]
+        ahead = [partial(self._send_ahead, planned, key) for key in list(planned)[1:]]
+        if self._is_large:
+            self._idle.start([self._complete, self.still.update, *ahead])
+        else:
+            self._idle.start([*ahead[:2], self.still.update, *ahead[2:]], urgent=[self._complete])
 
-    def _settle(self) -> None:
+    def _complete(self) -> None:
         planned = self._planned
         if planned and not self._picture.shown.is_complete:
             frame = self._frame(next(iter(planned.values())), can_wait=True)
             with self._picture.sending:
                 if planned is self._planned:
                     self._show(frame)
-        super()._settle()
 
     def _send_ahead(self, planned: dict[str, State], key: str) -> None:
         if not self._picture.holds(key):
@@ -124,7 +126,7 @@ class FramedExplorer(Explorer):
     def _handle(self, event: Event) -> None:
         figure = self._picture.shown.figure(event.get("name", "?"))
         if event["type"] == "opened":
-            self._idle.start(self._pause_tasks())
+            self._start_idle_work()
         elif figure is None or figure.handle is None:
             super()._handle(event)
         elif event["type"] == "drag":

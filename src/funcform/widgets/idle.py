@@ -3,11 +3,15 @@
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
+from typing import TypeAlias
 
 from funcform.widgets.lifetime import running_kernel
 
-_PAUSE_SECONDS = 0.12
+_BREATH_SECONDS, _PAUSE_SECONDS = 0.015, 0.12
 _THREAD_NAME = "funcform idle work"
+
+Task: TypeAlias = Callable[[], object]
 
 
 class IdleWork:
@@ -31,16 +35,20 @@ class IdleWork:
         if self._thread is not None and self._thread is not threading.current_thread():
             self._thread.join()
 
-    def start(self, tasks: Iterable[Callable[[], object]]) -> None:
-        """Outside a kernel no one is waiting, and nothing is run."""
+    def start(self, tasks: Iterable[Task], urgent: Iterable[Task] = ()) -> None:
+        """`urgent` tasks wait only for what was just sent to leave.
+
+        Outside a kernel no one is waiting, and nothing is run.
+        """
         self.cancel()
         if not running_kernel():
             return
         self._cancelled = cancelled = threading.Event()
 
         def work() -> None:
-            cancelled.wait(_PAUSE_SECONDS)
-            for task in tasks:
+            breathe, pause = (partial(cancelled.wait, s) for s in (_BREATH_SECONDS, _PAUSE_SECONDS))
+            queue: list[Task] = [breathe, *urgent, pause, *tasks]
+            for task in queue:
                 if cancelled.is_set():
                     return
                 # If the user goes on to ask for this, they meet the same error, and see it then.

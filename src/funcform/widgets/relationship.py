@@ -1,6 +1,7 @@
 """The live view of one column against another, which three explorers build on."""
 
 from collections.abc import Sequence, Set
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -10,10 +11,11 @@ from funcform.analysis.checking.verdicts import Verdict
 from funcform.analysis.choosing.powers import search_powers
 from funcform.analysis.smoothing.curves import METHODS
 from funcform.analysis.smoothing.loess import require_settings
+from funcform.analysis.smoothing.spans import USUAL_SPAN
 from funcform.data.aliases import Table
 from funcform.data.columns import column_kind
 from funcform.data.tables import get_column
-from funcform.errors import require_choice
+from funcform.errors import FuncformError, require_choice
 from funcform.formula.powers import IDENTITY, as_power
 from funcform.plots.svg import Figure
 from funcform.session.code import is_plain_frame
@@ -35,8 +37,9 @@ from funcform.widgets.rows import RowExplorer
 if TYPE_CHECKING:
     import plotnine as p9
 
-# On a table with more cells, verdicts wait for a pause, so that they never hold a slider back.
-_MOST_CELLS_JUDGED_AT_ONCE = 1_500_000
+# On a table with more cells, the notices follow the chart, so that they never hold a slider back.
+# On a much larger one, so do the verdicts.
+_MOST_CELLS_JUDGED_AT_ONCE, _MOST_CELLS_CHECKED_AT_ONCE = 20_000, 1_500_000
 _SPANS = [step / 20 for step in range(2, 31)]
 
 
@@ -100,7 +103,7 @@ class RelationshipExplorer(RowExplorer):
     def _use(self, space: Workspace) -> None:
         """Turn to a table."""
         self._space, self._views = space, RememberedViews(space, self._looks_further)
-        self._is_large = space.table.size > _MOST_CELLS_JUDGED_AT_ONCE
+        self._is_large = space.table.size > _MOST_CELLS_CHECKED_AT_ONCE
         self._state = {**self._state, "space": space}
 
     @property
@@ -146,7 +149,7 @@ class RelationshipExplorer(RowExplorer):
                 return str(get_column(self._table, value).name)
             case "x_power" | "y_power":
                 return as_power(value).exponent
-            case "span":
+            case "span" if value is not None:
                 require_settings(value, 2)
                 return float(value)
             case "method":
@@ -154,6 +157,13 @@ class RelationshipExplorer(RowExplorer):
             case "adjust" if pd.api.types.is_list_like(value):
                 return tuple(value)
         return super()._checked(name, value, chosen)
+
+    def _reported(self, name: str, chosen: State) -> Any:
+        if name == "span" and chosen["span"] is None:
+            with suppress(FuncformError):
+                return self._views.relationship(self._view(chosen)).span
+            return USUAL_SPAN
+        return super()._reported(name, chosen)
 
     def _view(self, chosen: State) -> View:
         view = self._unadjusted_view(chosen)
@@ -171,8 +181,12 @@ class RelationshipExplorer(RowExplorer):
     def _frame(self, chosen: State, can_wait: bool) -> Frame:
         view = self._view(chosen)
         scene = self._views.scene(view)
-        is_slow = self._is_large and running_kernel() and not self._views.is_judged(view)
-        found = None if is_slow and not can_wait else self._views.judgement(view)
+        is_slow = self._table.size > _MOST_CELLS_JUDGED_AT_ONCE and not self._views.is_judged(view)
+        is_complete = can_wait or not is_slow or not running_kernel()
+        if is_complete:
+            found: Judgement | None = self._views.judgement(view)
+        else:
+            found = None if self._is_large else self._views.verdicts(view)
         parts = [controls.code_line(str(self._space.formula(view)))]
         if view.merges:
             parts.append(controls.code_line(Collapse(view.grouping, view.merges).code()))
@@ -180,7 +194,7 @@ class RelationshipExplorer(RowExplorer):
         if chosen["adjust"] is True and not view.adjust:
             notes.append("No other column is worth adjusting for.")
         parts += [controls.lines([" ".join(notes)], "muted"), _findings(found)]
-        frame = Frame((Figure(scene, name="rows"),), "".join(parts), is_complete=found is not None)
+        frame = Frame((Figure(scene, name="rows"),), "".join(parts), is_complete=is_complete)
         return self._with_left_out(frame, chosen)
 
     def _drawn_rows(self, chosen: State, name: str) -> DrawnRows:
@@ -195,4 +209,4 @@ def _findings(found: Judgement | None) -> str:
         return controls.lines(["Checking…"], "muted")
     offer = " Press Adjust to see it." if found.overturned else ""
     notices = controls.lines((notice + offer for notice in found.notices), "notice")
-    return notices + verdict_lines(found.verdicts)
+    return verdict_lines(found.verdicts) + notices

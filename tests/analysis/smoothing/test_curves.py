@@ -97,11 +97,49 @@ def test_a_span_too_small_for_the_rows_is_widened():
     assert np.isfinite(curve.lower).all()
 
 
-def test_a_far_outlier_leaves_the_bend_in_the_other_rows():
+def test_a_far_outlier_leaves_the_bend_in_the_other_rows_and_no_curve_reaches_it():
     x = np.r_[np.linspace(-1, 1, 500), 20]
-    curve = one_curve(x, np.r_[x[:-1] ** 2, 0], n_points=211)
-    assert curve.note == "straight across gaps"
-    assert_allclose(curve.fit[[0, 10, 20, 115, 210]], [1, 0, 1, 0.5, 0], atol=0.01)
+    curve = one_curve(x, np.r_[x[:-1] ** 2, 0], n_points=21)
+    assert_allclose(curve.x, np.linspace(-1, 1, 21))
+    assert_allclose(curve.fit, curve.x**2, atol=0.01)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_no_smooth_is_drawn_across_an_empty_stretch(method):
+    x = np.r_[np.linspace(0, 1, 50), np.linspace(5, 6, 50)]
+    curve = one_curve(x, 2 * x + np.tile([-0.01, 0.01], 50), method=method)
+    is_between = (curve.x > 1) & (curve.x < 5)
+    assert is_between.sum() == 1
+    assert_array_equal(np.isnan(curve.fit + curve.lower), is_between)
+    assert_allclose(curve.fit[~is_between], 2 * curve.x[~is_between], atol=0.02)
+
+
+def test_a_thin_level_among_others_gets_a_line():
+    x, groups = np.linspace(0, 1, 60), (np.arange(60) % 4 == 0).astype(int)
+    notes = [curve.note for curve in SortedRows(x, groups, 2).pool(np.sin(9 * x)).curves()]
+    assert notes == ["", "straight line only"]
+
+
+@pytest.mark.parametrize("n", [60, 600, 20_000])
+def test_the_span_narrows_for_two_sharp_peaks_and_not_for_noise(n):
+    rng = np.random.default_rng(n)
+    hours = rng.integers(0, 24, n).astype(float)
+    peaks = np.exp(-((hours - 8) ** 2) / 2) + np.exp(-((hours - 17) ** 2) / 2)
+    pooled = SortedRows(hours).pool(peaks + rng.normal(0, 0.05, n))
+    (curve,) = pooled.curves(span=pooled.fitting_span)
+    assert np.interp(8, curve.x, curve.fit) > 0.7
+    spans = [
+        SortedRows(hours).pool(hours**2 + rng.normal(0, 80, n)).fitting_span for _ in range(20)
+    ]
+    assert spans.count(0.75) >= 19
+
+
+def test_the_diamonds_keep_the_usual_span(diamonds):
+    for name in ("carat", "depth", "table", "x"):
+        rows, price = SortedRows(diamonds[name].to_numpy()), diamonds["price"].to_numpy()
+        assert (
+            rows.pool(price).fitting_span == rows.pool(np.log(price), np.log).fitting_span == 0.75
+        )
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -125,8 +163,10 @@ def test_no_group_raises_or_runs_wild(x, method, span, degree, unevenness):
     rng = np.random.default_rng(len(x))
     rows = SortedRows(np.array(x, dtype=float), weights=rng.lognormal(0, unevenness, len(x)))
     (curve,) = rows.pool(rng.uniform(-1, 1, len(x))).curves(method, span, degree=degree)
-    assert (np.abs(curve.fit) <= 2).all()
-    assert ((curve.lower <= curve.fit) & (curve.fit <= curve.upper)).all()
+    drawn = ~np.isnan(curve.fit)
+    assert not np.isin(curve.x[~drawn], x).any()
+    assert (np.abs(curve.fit) <= 2)[drawn].all()
+    assert ((curve.lower <= curve.fit) & (curve.fit <= curve.upper))[drawn].all()
     assert len(curve.fit) or curve.note == "points only"
 
 

@@ -7,6 +7,7 @@ The work is split by how often it changes: `SortedRows` once for a predictor and
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -15,6 +16,7 @@ from funcform.analysis.smoothing.local_regression import LocalRegression
 from funcform.analysis.smoothing.loess import require_settings
 from funcform.analysis.smoothing.pooling import Sample
 from funcform.analysis.smoothing.smooth import Estimate, Smoother, band
+from funcform.analysis.smoothing.spans import USUAL_SPAN, fitting_span
 from funcform.analysis.smoothing.splines import PenalisedSpline
 from funcform.data.aliases import Bools, Floats, Ints
 from funcform.errors import require_choice, require_level
@@ -23,20 +25,26 @@ METHODS = ("loess", "gam")
 
 _FEWEST_ROWS_FOR_A_LINE = 3
 _FEWEST_ROWS_FOR_A_CURVE = 7
+_FEWEST_ROWS_FOR_A_CURVE_AMONG_OTHERS = 20
+"""Several curves through few rows each make a tangle."""
 _FEWEST_DISTINCT_FOR_A_CURVE = 5
+_EMPTY_SHARE, _EMPTY_GAPS = 0.15, 8
+"""A stretch with no rows is empty past this share of the range, and this many median gaps."""
 _MOST_DISTINCT_JOINED = 12
 """Between so few values of x a smooth jumps, so it is drawn through them alone."""
 _MOST_OVERSHOOT = 0.5
 """A curve is wild if it leaves the range of y by more than this share of that range."""
 _ENDLESS_SPAN = 1e12
 """So wide that every row counts the same, which turns loess into least squares."""
+LINE_ONLY = "straight line only"
 
 
 @dataclass(frozen=True)
 class Curve:
     """A smooth and its band, evenly spaced over its group's range of x.
 
-    The arrays are empty if only points can be drawn. The band is NaN if there is none.
+    The arrays are empty if only points can be drawn. The band is NaN if there is none. Where a
+    stretch of x has no rows, one point that is NaN in all but x parts the curve.
     """
 
     x: Floats
@@ -53,10 +61,10 @@ class SortedRows:
 
     Rows are skipped if x is missing, the group's code is -1, or the weight is missing or 0.
 
-    >>> x = np.arange(1.0, 21.0)
-    >>> rows = SortedRows(x, groups=(x > 16).astype(int), n_groups=2)
+    >>> x = np.arange(1.0, 35.0)
+    >>> rows = SortedRows(x, groups=(x > 30).astype(int), n_groups=2)
     >>> [(curve.n_rows, curve.note) for curve in rows.pool(x**2, np.log).curves()]
-    [(16, ''), (4, 'straight line only')]
+    [(30, ''), (4, 'straight line only')]
     """
 
     def __init__(
@@ -101,11 +109,27 @@ class PooledGroups:
     def __init__(self, samples: Sequence[Sample]) -> None:
         self._samples = samples
         self._limits = [_tame_limits(sample.y) for sample in samples]
+        is_alone = len(samples) == 1
+        self._fewest = (
+            _FEWEST_ROWS_FOR_A_CURVE if is_alone else _FEWEST_ROWS_FOR_A_CURVE_AMONG_OTHERS
+        )
+        self._loess = lru_cache(10 * len(samples))(LocalRegression)
+
+    @cached_property
+    def fitting_span(self) -> float:
+        """The usual span of 0.75, or a narrower one if that misses the groups' shape."""
+        curved = [
+            sample
+            for sample in self._samples
+            if sample.n_rows >= _FEWEST_ROWS_FOR_A_CURVE_AMONG_OTHERS
+            and sample.n_distinct >= _FEWEST_DISTINCT_FOR_A_CURVE
+        ]
+        return fitting_span(curved, lambda sample, span: self._loess(sample, span, 2))
 
     def curves(
         self,
         method: str = "loess",
-        span: float = 0.75,
+        span: float = USUAL_SPAN,
         level: float = 0.95,
         n_points: int = 80,
         degree: int = 2,
@@ -115,9 +139,23 @@ class PooledGroups:
         require_settings(span, degree)
         require_level(level)
         return tuple(
-            _first_tame(_attempts(sample, method, span, degree), sample, limits, level, n_points)
-            for sample, limits in zip(self._samples, self._limits, strict=True)
+            _first_tame(self._attempts(rows, method, span, degree), rows, limits, level, n_points)
+            for rows, limits in zip(self._samples, self._limits, strict=True)
         )
+
+    def _attempts(
+        self, sample: Sample, method: str, span: float, degree: int
+    ) -> Iterator[tuple[Smoother, str]]:
+        """Ever simpler smooths that the sample has enough rows for, each with its note."""
+        if sample.n_rows < _FEWEST_ROWS_FOR_A_LINE or sample.n_distinct < 2:
+            return
+        if sample.n_rows >= self._fewest and sample.n_distinct > 2:
+            if sample.n_distinct >= _FEWEST_DISTINCT_FOR_A_CURVE:
+                is_gam = method == "gam"
+                yield PenalisedSpline(sample) if is_gam else self._loess(sample, span, degree), ""
+            note = "lower degree" if degree == 2 or method == "gam" else "wider span"
+            yield LocalRegression(sample, span, min(degree, 1), widen=True), note
+        yield LocalRegression(sample, _ENDLESS_SPAN, 1), LINE_ONLY
 
 
 def _split(usable: Bools, groups: Ints | None, n_groups: int) -> list[Ints]:
@@ -146,21 +184,6 @@ def _tame_limits(y: Floats) -> tuple[float, float]:
     return low - _MOST_OVERSHOOT * (high - low), high + _MOST_OVERSHOOT * (high - low)
 
 
-def _attempts(
-    sample: Sample, method: str, span: float, degree: int
-) -> Iterator[tuple[Smoother, str]]:
-    """Ever simpler smooths that the sample has enough rows for, each with its note."""
-    if sample.n_rows < _FEWEST_ROWS_FOR_A_LINE or sample.n_distinct < 2:
-        return
-    if sample.n_rows >= _FEWEST_ROWS_FOR_A_CURVE and sample.n_distinct > 2:
-        if sample.n_distinct >= _FEWEST_DISTINCT_FOR_A_CURVE:
-            is_gam = method == "gam"
-            yield PenalisedSpline(sample) if is_gam else LocalRegression(sample, span, degree), ""
-        note = "lower degree" if degree == 2 or method == "gam" else "wider span"
-        yield LocalRegression(sample, span, min(degree, 1), widen=True), note
-    yield LocalRegression(sample, _ENDLESS_SPAN, 1), "straight line only"
-
-
 def _first_tame(
     attempts: Iterator[tuple[Smoother, str]],
     sample: Sample,
@@ -172,7 +195,8 @@ def _first_tame(
     for smoother, note in attempts:
         if math.isnan(smoother.sigma):
             continue
-        x = np.linspace(sample.x[0], sample.x[-1], n_points)
+        ends = sample.x[None, [0, -1]] if note == LINE_ONLY else _occupied(sample)
+        x = _spread_over(ends, n_points)
         is_coarse = sample.n_distinct <= _MOST_DISTINCT_JOINED
         fit, se, is_lowered = (
             _across_gaps(smoother, sample.x, x) if is_coarse else smoother.estimate(x)
@@ -181,10 +205,34 @@ def _first_tame(
             fit, se, is_lowered = _across_gaps(smoother, sample.x, x)
             note = note or "straight across gaps"
         if not is_lowered and low <= fit.min() and fit.max() <= high:
+            breaks = x.searchsorted(ends[1:, 0])
+            x = np.insert(x, breaks, (ends[1:, 0] + ends[:-1, 1]) / 2)
+            fit, se = np.insert([fit, se], breaks, np.nan, axis=1)
             lower, upper = band(fit, se, smoother.df_residual, level)
             return Curve(x, fit, lower, upper, sample.n_rows, "constant" if low == high else note)
     nothing = np.empty(0)
     return Curve(nothing, nothing, nothing, nothing, sample.n_rows, "points only")
+
+
+def _occupied(sample: Sample) -> Floats:
+    """The two ends of each stretch of x that has rows, between the empty ones."""
+    x = sample.x
+    width = x[-1] - x[0]
+    # Any gap that is wide enough holds one of these marks, so the rows need not all be read.
+    after = np.unique(x.searchsorted(x[0] + width * np.arange(0.1, 1, 0.1)).clip(1, len(x) - 1))
+    after = after[x[after] - x[after - 1] > _EMPTY_SHARE * width]
+    if len(after):
+        usual = np.median(np.diff(x[sample.run_starts]))
+        after = after[x[after] - x[after - 1] > _EMPTY_GAPS * usual]
+    ends = np.column_stack([x[np.append(0, after)], x[np.append(after - 1, -1)]])
+    return ends[ends[:, 0] < ends[:, 1]]
+
+
+def _spread_over(ends: Floats, n_points: int) -> Floats:
+    """About `n_points` values, evenly spaced within each stretch."""
+    widths = ends[:, 1] - ends[:, 0]
+    counts = np.maximum(np.rint(n_points * widths / widths.sum()), 2).astype(int)
+    return np.concatenate(list(map(np.linspace, ends[:, 0], ends[:, 1], counts)))
 
 
 def _across_gaps(smoother: Smoother, rows: Floats, x: Floats) -> Estimate:

@@ -1,7 +1,10 @@
 """One column against another, as shapes."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from funcform.analysis.smoothing.curves import LINE_ONLY
 from funcform.text import percent
 from funcform.views import palette
 from funcform.views.axes import MARGIN, Axis, shorten
@@ -16,6 +19,10 @@ from funcform.views.scene import (
     keys_of,
     left_out_dots,
 )
+
+_FEW_BANDS = 3
+_MOST_COVERED = 0.25
+"""The share of the chart that more than a few bands may add up to."""
 
 
 def relationship_scene(found: Relationship, smooth: bool = True, line: bool = False) -> Scene:
@@ -39,9 +46,14 @@ def relationship_scene(found: Relationship, smooth: bool = True, line: bool = Fa
         legend = keys_of(*paths)
     else:
         legend = ()
+    x_axis, y_axis = Axis.around(found.x, found.x_range), Axis.around(found.y, _y_range(found))
+    notes = found.notes
+    if found.by is not None and smooth and _bands_flood(groups, x_axis, y_axis):
+        areas = [replace(area, on_demand=True) for area in areas]
+        notes += ("Together the levels' bands would cover the chart, so they are hidden.",)
     return Scene(
-        Axis.around(found.x, found.x_range),
-        Axis.around(found.y, _y_range(found)),
+        x_axis,
+        y_axis,
         found.cloud,
         pale_cloud=found.by is not None,
         areas=tuple(areas),
@@ -49,12 +61,21 @@ def relationship_scene(found: Relationship, smooth: bool = True, line: bool = Fa
         dots=(*dots, left_out_dots(*found.left_out)),
         legend=legend,
         legend_title=found.by,
-        notes=found.notes,
+        notes=notes,
     )
 
 
+def _bands_flood(groups: tuple[Group, ...], x: Axis, y: Axis) -> bool:
+    covered = 0.0
+    for curve in (group.curve for group in groups):
+        widths = y.shares(curve.upper).clip(0, 1) - y.shares(curve.lower).clip(0, 1)
+        covered += np.nansum((widths[1:] + widths[:-1]) / 2 * np.diff(x.shares(curve.x)))
+    return len(groups) > _FEW_BANDS and covered > _MOST_COVERED
+
+
 def _label(group: Group) -> str:
-    details = [percent(group.share, 2 if group.share < 0.995 else 3), group.curve.note]
+    note = "line only" if group.curve.note == LINE_ONLY else group.curve.note
+    details = [percent(group.share, 2 if group.share < 0.995 else 3), note]
     return f"{shorten(group.name, 22)} ({', '.join(filter(None, details))})"
 
 
