@@ -12,6 +12,7 @@ from .analysis.regions.ellipse import confidence_ellipse as confidence_ellipse
 from .analysis.smoothing.gam import gam as gam
 from .analysis.smoothing.loess import loess as loess
 from .data import datasets as datasets
+from .data.checksums import same_table as same_table
 from .data.factors import fct_collapse as fct_collapse
 from .data.factors import fct_lump as fct_lump
 from .data.factors import fct_relevel as fct_relevel

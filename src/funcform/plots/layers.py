@@ -32,6 +32,15 @@ class _stat_loess(stat):
         "n": 80,
     }
 
+    def compute_panel(self, data: pd.DataFrame, scales: Any) -> pd.DataFrame:
+        """Each piece of a curve that an empty stretch parts becomes a group of its own."""
+        curves = super().compute_panel(data, scales)
+        if curves.empty:
+            return curves
+        is_break = curves["y"].isna()
+        curves["group"] += is_break.cumsum() * (data["group"].max() + 2)
+        return curves[~is_break]
+
     def compute_group(self, data: pd.DataFrame, scales: Any) -> pd.DataFrame:
         x, y = (data[name].to_numpy(dtype=float) for name in "xy")
         weights = as_weights("weight" if "weight" in data else None, data)

@@ -222,7 +222,7 @@ def _legend(scene: Scene) -> str:
         )
     if scene.legend_title:
         entries.insert(0, f'<b style="width:100%">{_text(shorten(scene.legend_title, 48))}</b>')
-        layout = f"flex:1 0 {_LEGEND_WIDTH}px;padding-top:10px;align-content:start"
+        layout = f"flex:1 0 {_LEGEND_WIDTH}px;padding-top:6px;line-height:1.2;align-content:start"
     else:
         layout = "flex:0 0 100%;min-height:20px;justify-content:center;column-gap:12px"
     return (

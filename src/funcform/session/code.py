@@ -53,16 +53,10 @@ def is_plain_frame(data: Table) -> bool:
     return isinstance(data, pd.DataFrame) and all(isinstance(name, str) for name in data.columns)
 
 
-def write_script(
-    steps: Sequence[str], lines: Sequence[str], plain: bool = True, source: str = ""
-) -> str:
-    """The imports, a copy of `df` called `data`, the `steps` that change it, and then `lines`.
-
-    `source` is a statement that loads `df`.
-    """
+def write_script(steps: Sequence[str], lines: Sequence[str]) -> str:
+    """The imports, the `steps` that make the table ready, and then `lines`."""
     imports = ["import pandas as pd"] if any("pd." in line for line in steps) else []
-    opening = [source, "data = df.copy()" if plain else "data = ff.as_frame(df)"]
-    blocks = ([*imports, "import funcform as ff"], [*opening, *steps], lines)
+    blocks = ([*imports, "import funcform as ff"], steps, lines)
     return "\n\n".join("\n".join(block).strip() for block in blocks if block) + "\n"
 
 

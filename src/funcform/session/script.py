@@ -24,7 +24,8 @@ def session_script(project: Project, session: Session) -> str:
         plots = [call("plot = ff.plot_effect", Name("fit"), c) for c in fit.parsed.predictors[:1]]
         model = [state.model.code("fit", "data"), *plots, "ff.explore(fit)"]
     source = session.source.code() if session.source else ""
-    return write_script([*project.setup, *filters, *recodings], model, project.is_plain, source)
+    copy = "data = df.copy()" if project.is_plain else "data = ff.as_frame(df)"
+    return write_script([source, copy, *project.setup, *filters, *recodings], model)
 
 
 def _pin_lines(project: Project, state: State) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Write the Python that rebuilds an explorer's view from the user's table, `df`."""
+"""Write the Python that rebuilds an explorer's view from the user's table."""
 
 from typing import Any
 
@@ -9,6 +9,7 @@ from funcform.formula.powers import IDENTITY, Power
 from funcform.session.code import Name, call, weights_code, write_script
 from funcform.session.steps import Collapse, Filter
 from funcform.session.steps.leave_out import drop_rows_code
+from funcform.session.table_names import table_code
 from funcform.views.parameter_space import N_DRAWS, ParameterSpace, ParameterView
 from funcform.views.view import View
 from funcform.views.workspace import Workspace
@@ -21,14 +22,14 @@ def power_argument(power: Power) -> Any:
     return {0.0: "log", 1 / 3: Name("1 / 3")}.get(power.exponent, Name(f"{power.exponent:g}"))
 
 
-def view_plot_call(view: View, weights: str | None = None) -> str:
+def view_plot_call(view: View, data: Name, weights: str | None) -> str:
     """The call that draws a view of `data`, once its merges are made and its rows left out."""
     powers = {"x_power": power_argument(view.x_power), "y_power": power_argument(view.y_power)}
     if view.by is not None and not any(powers.values()):
         powers = {"x_power": 1, "y_power": 1}
     return call(
         "plot = ff.plot_scatter" if view.by is None else "plot = ff.plot_smooth",
-        Name("data"),
+        data,
         view.x,
         view.y,
         by=view.by,
@@ -42,7 +43,7 @@ def view_plot_call(view: View, weights: str | None = None) -> str:
     )
 
 
-def view_script(space: Workspace, view: View, plain: bool) -> str:
+def view_script(space: Workspace, view: View) -> str:
     """The script for an explorer's view: its steps, the model that it stands for, and its plot."""
     steps = [drop_rows_code(space.table, view.left_out)] if view.left_out else []
     steps += [Collapse(view.grouping, view.merges).code()] if view.merges else []
@@ -56,16 +57,22 @@ def view_script(space: Workspace, view: View, plain: bool) -> str:
     formula = space.formula(view)
     if view.merges and len(space.factor(view.grouping, view.merges).categories) == 1:
         formula = formula.without(view.grouping)
-    model = call("fit = ff.lm", str(formula), Name("data"), weights=weights)
-    return write_script([*setup, *steps], [model, view_plot_call(view, weights), "plot"], plain)
+    columns = [*space.formula(view).columns, *filter(None, [space.weights_column])]
+    steps, data = table_code(space.table, columns, [*setup, *steps])
+    model = call("fit = ff.lm", str(formula), data, weights=weights)
+    return write_script(steps, [model, view_plot_call(view, data, weights), "plot"])
 
 
 def parameter_script(space: ParameterSpace, view: ParameterView) -> str:
     """The script for a view of the parameter space."""
     fit, found = space.fit, space.refitted(view)
-    steps = [drop_rows_code(fit.spec.table, view.left_out)] if view.left_out else []
-    weights, setup = weights_code(fit.spec.table, fit.spec.weights, fit.spec.weights_column)
-    lines = [call("fit = ff.lm", str(found.fit.parsed), Name("data"), weights=weights)]
+    spec = fit.spec
+    left_out = {*view.left_out, *(() if spec.rows is None else np.flatnonzero(~spec.rows).tolist())}
+    steps = [drop_rows_code(spec.table, tuple(sorted(left_out)))] if left_out else []
+    weights, setup = weights_code(spec.table, spec.weights, spec.weights_column)
+    columns = [*fit.parsed.columns, *filter(None, [weights, view.cluster])]
+    steps, data = table_code(spec.table, columns, [*setup, *steps])
+    lines = [call("fit = ff.lm", str(found.fit.parsed), data, weights=weights)]
     if view.overlay == "bootstrap":
         lines.append(call("cloud = ff.bootstrap", Name("fit"), N_DRAWS, cluster=view.cluster))
     elif view.overlay == "new samples":
@@ -80,5 +87,4 @@ def parameter_script(space: ParameterSpace, view: ParameterView) -> str:
         cluster=view.cluster,
         cloud=Name("cloud") if len(lines) > 1 else None,
     )
-    # A fit does not remember what sort of table it came from, so the script takes any.
-    return write_script([*setup, *steps], [*lines, plot, "plot"], False)
+    return write_script(steps, [*lines, plot, "plot"])

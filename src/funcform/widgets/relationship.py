@@ -18,7 +18,6 @@ from funcform.data.tables import get_column
 from funcform.errors import FuncformError, require_choice
 from funcform.formula.powers import IDENTITY, as_power
 from funcform.plots.svg import Figure
-from funcform.session.code import is_plain_frame
 from funcform.session.fragments import verdict_lines
 from funcform.session.steps import Collapse
 from funcform.session.view_code import view_script
@@ -58,7 +57,6 @@ class RelationshipExplorer(RowExplorer):
 
     def __init__(self, data: Table, weights: Any = None, **unlisted: Any) -> None:
         space = Workspace(data, weights)
-        self._is_plain = is_plain_frame(data)
         super().__init__(**unlisted)
         self._use(space)
 
@@ -93,7 +91,7 @@ class RelationshipExplorer(RowExplorer):
 
     def code(self) -> str:
         """Python that rebuilds the view, and the model that it stands for."""
-        return view_script(self._space, self._view(self._state), self._is_plain)
+        return view_script(self._space, self._view(self._state))
 
     def close(self) -> None:
         super().close()

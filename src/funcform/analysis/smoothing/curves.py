@@ -36,7 +36,7 @@ _MOST_OVERSHOOT = 0.5
 """A curve is wild if it leaves the range of y by more than this share of that range."""
 _ENDLESS_SPAN = 1e12
 """So wide that every row counts the same, which turns loess into least squares."""
-LINE_ONLY = "straight line only"
+_LINE_ONLY = "straight line only"
 
 
 @dataclass(frozen=True)
@@ -155,7 +155,7 @@ class PooledGroups:
                 yield PenalisedSpline(sample) if is_gam else self._loess(sample, span, degree), ""
             note = "lower degree" if degree == 2 or method == "gam" else "wider span"
             yield LocalRegression(sample, span, min(degree, 1), widen=True), note
-        yield LocalRegression(sample, _ENDLESS_SPAN, 1), LINE_ONLY
+        yield LocalRegression(sample, _ENDLESS_SPAN, 1), _LINE_ONLY
 
 
 def _split(usable: Bools, groups: Ints | None, n_groups: int) -> list[Ints]:
@@ -195,7 +195,7 @@ def _first_tame(
     for smoother, note in attempts:
         if math.isnan(smoother.sigma):
             continue
-        ends = sample.x[None, [0, -1]] if note == LINE_ONLY else _occupied(sample)
+        ends = sample.x[None, [0, -1]] if note == _LINE_ONLY else _occupied(sample)
         x = _spread_over(ends, n_points)
         is_coarse = sample.n_distinct <= _MOST_DISTINCT_JOINED
         fit, se, is_lowered = (

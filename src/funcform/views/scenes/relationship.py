@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from funcform.analysis.smoothing.curves import LINE_ONLY
 from funcform.text import percent
 from funcform.views import palette
 from funcform.views.axes import MARGIN, Axis, shorten
@@ -74,8 +73,7 @@ def _bands_flood(groups: tuple[Group, ...], x: Axis, y: Axis) -> bool:
 
 
 def _label(group: Group) -> str:
-    note = "line only" if group.curve.note == LINE_ONLY else group.curve.note
-    details = [percent(group.share, 2 if group.share < 0.995 else 3), note]
+    details = [percent(group.share, 2 if group.share < 0.995 else 3), group.curve.note]
     return f"{shorten(group.name, 22)} ({', '.join(filter(None, details))})"
 
 
