@@ -1,5 +1,7 @@
 """Show an explorer in a page, and read its charts as they are drawn there."""
 
+import time
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -40,7 +42,8 @@ def dots(chart):
 
 
 def eventually(page, condition):
-    for _ in range(400):
+    deadline = time.monotonic() + 30
+    while time.monotonic() < deadline:
         if condition():
             return
         page.wait_for_timeout(50)

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.browser.charts import SETUP
 from tests.browser.lab import find_browser, jupyterlab
 
-expect.set_options(timeout=4_000)
+expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="session")

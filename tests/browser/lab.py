@@ -1,5 +1,6 @@
 """Real JupyterLab in a real browser, for the tests, the benchmarks and the README's pictures."""
 
+import json
 import os
 import secrets
 import shutil
@@ -135,6 +136,8 @@ def serve(module, *arguments):
         settings = home / "CONFIG/lab/user-settings/@jupyterlab/apputils-extension"
         settings.mkdir(parents=True)
         (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
+        own = {"ServerApp": {"tornado_settings": {"headers": {"X-From-Config": "kept"}}}}
+        (home / "CONFIG/jupyter_server_config.json").write_text(json.dumps(own))
         places = {f"JUPYTER_{name}_DIR": str(home / name) for name in ("CONFIG", "DATA", "RUNTIME")}
         server = subprocess.Popen(
             [sys.executable, "-m", module, *arguments, "--no-browser", f"--port={port}"],

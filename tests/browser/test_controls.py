@@ -67,7 +67,8 @@ def test_controls_have_names_and_room_in_a_small_window(page, source):
         assert min(track["width"] for track in tracks) >= 80
         hidden = explorer.locator(".ff-row, .ff-text, .ff-status, .ff-legend").evaluate_all(
             """all => all.filter(e => e.scrollWidth > e.clientWidth + 1
-                                   || e.scrollHeight > e.clientHeight + 1).map(e => e.className)"""
+                                   || e.scrollHeight > e.clientHeight + 1)
+                         .map(e => e.textContent)"""
         )
         assert not hidden
     finally:

@@ -96,3 +96,13 @@ def test_an_exported_notebook_shows_the_last_view_with_no_network(lab, tmp_path)
     page.set_content((tmp_path / "export.html").read_text("utf-8"))
     expect_picture(page, "price ~ log(carat)")
     page.close()
+
+
+def test_the_users_own_tornado_settings_are_kept_beside_the_raised_message_limit(lab, page):
+    assert page.request.get(f"{lab.url}/api").headers["x-from-config"] == "kept"
+    send = """() => {
+        const kernel = jupyterapp.shell.currentWidget.sessionContext.session.kernel;
+        const request = kernel.requestExecute({code: ""}, true, {padding: "x".repeat(11e6)});
+        return request.done.then(reply => reply.content.status);
+    }"""
+    assert page.evaluate(send) == "ok"

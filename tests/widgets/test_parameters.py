@@ -86,3 +86,29 @@ def test_closing_frees_every_part(cars):
     before = open_widgets()
     ff.ParameterExplorer(ff.lm("dist ~ speed", cars)).close()
     assert open_widgets() == before
+
+
+@pytest.mark.parametrize("power", [1, 0, 2, -1])
+@pytest.mark.parametrize("placed", [False, True])
+def test_centring_keeps_the_points_curve(explorer, power, placed):
+    explorer.power = power
+    if placed:
+        explorer.point = explorer.fit.coef * [1.5, 0.8]
+    intercept, slope = explorer.point
+    explorer.center = 10
+    shift = np.log(10) if power == 0 else 10.0**power
+    assert_allclose(explorer.point, (intercept + slope * shift, slope))
+
+
+def test_the_uncorrelated_stop_suits_a_levels_own_pair_and_clustered_errors(diamonds):
+    fit = ff.lm("price ~ carat * cut", diamonds[::20])
+    explorer = ff.ParameterExplorer(fit, ("cut[Ideal]", "carat:cut[Ideal]"), cluster="table")
+    slider = control(explorer, "Centre")
+    slider.value = next(value for label, value in slider.options if "ρ = 0" in label)
+    assert "ρ = 0.000" in text(explorer)
+
+
+def test_code_keeps_to_the_rows_of_an_updated_fit(cars):
+    fit = ff.lm("dist ~ speed", cars).update(rows=cars.speed > 10)
+    explorer = ff.ParameterExplorer(fit, left_out=[48])
+    assert run_code(explorer, cars)["fit"].n == fit.n - 1

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 
 import funcform as ff
 from funcform.plots.render import to_png
+from funcform.widgets.picture import Picture
 from tests.awkward import LEVELS, awkward_table
 from tests.reference import from_r
 from tests.widgets.helpers import control, markup, open_widgets, parts, point, run_code, text
@@ -175,3 +176,67 @@ def test_a_mend_keeps_numeric_codes_as_a_factor():
     x, g = np.linspace(-1, 1, 600), np.arange(600) % 3
     data = pd.DataFrame({"x": x, "g": g, "y": x**2 + g + 0.01 * np.cos(np.arange(600))})
     assert "factor(g)" in ff.LevelExplorer(data, "x", "y", by="g").verdicts[0].mend
+
+
+def test_a_part_of_the_state_can_be_observed(cars):
+    explorer, seen = ff.ScatterExplorer(cars, "speed", "dist"), []
+    explorer.observe(lambda change: seen.append((change.old, change.new)), "y_power")
+    control(explorer, "y power").value = 0.5
+    explorer.span = 0.5
+    assert seen == [(1.0, 0.5)]
+
+
+def test_a_span_from_python_gets_a_stop_of_its_own(cars):
+    explorer = ff.ScatterExplorer(cars, "speed", "dist", span=0.33)
+    assert control(explorer, "Span").label == "0.33"
+    explorer.span = None
+    assert (explorer.span, control(explorer, "Span").label) == (0.75, "0.75")
+
+
+def test_a_narrowed_span_is_shown_and_one_that_is_given_is_kept():
+    hours = np.arange(2400) % 24
+    data = pd.DataFrame({"hour": hours, "riders": np.sin(hours) + 0.1 * np.cos(np.arange(2400))})
+    explorer = ff.ScatterExplorer(data, "hour", "riders")
+    assert control(explorer, "Span").value == explorer.span < 0.5
+    assert f"The span is {explorer.span}" in text(explorer)
+    control(explorer, "Span").value = 0.75
+    assert "The span is" not in text(explorer)
+    assert "span=0.75" in explorer.code()
+
+
+def test_merges_along_the_path_outlast_a_change_of_power(diamonds):
+    explorer = ff.LevelExplorer(diamonds[::10], "carat", "price", by="color")
+    control(explorer, "Merges").value = 3
+    merges = explorer.merges
+    explorer.set(x_power=3, y_power=-2)
+    assert (explorer.merges, len(explorer.levels)) == (merges, 4)
+
+
+def test_rows_of_levels_that_are_not_shown_cannot_be_clicked():
+    level = np.r_[np.arange(120) % 12, 12]
+    data = pd.DataFrame({"x": np.arange(121.0), "y": np.r_[np.arange(120.0), 5], "g": level})
+    explorer = ff.LevelExplorer(data, "x", "y", by="g", x_power=1)
+    point(explorer, "click", (120, 5))
+    explorer.points = False
+    point(explorer, "click", (60, 60))
+    assert explorer.left_out == ()
+
+
+def test_each_frame_sent_ahead_is_the_one_that_its_move_brings(diamonds):
+    explorer = ff.LevelExplorer(diamonds[::20], "carat", "price", by="color")
+    (picture,), before = parts(explorer, Picture), explorer._state
+    ahead = {key: explorer._frame(state, True).html for key, state in explorer._planned.items()}
+    assert len(set(ahead.values())) == len(ahead) > 10
+    for label in ("Predictor", "x power", "Span", "Merges"):
+        control(explorer, label).index += 1
+        assert picture.frame["html"] == ahead[picture.frame["key"]]
+        explorer._change(before)
+
+
+def test_frames_that_a_click_outdates_are_dropped(cars):
+    explorer = ff.ScatterExplorer(cars, "speed", "dist")
+    (picture,), first = parts(explorer, Picture), next(iter(explorer._planned))
+    explorer.y_power = 0.5
+    assert first in picture.frame["keep"]
+    explorer.left_out = [3]
+    assert picture.frame["keep"] == [picture.frame["key"]]

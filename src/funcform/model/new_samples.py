@@ -1,8 +1,10 @@
 """Draw new responses from a fit, and refit two of its coefficients to each."""
 
 import numpy as np
+from scipy import sparse
 
 from funcform.data.aliases import Bools, Floats
+from funcform.model.covariance import cluster_codes
 from funcform.model.fit import Fit
 from funcform.model.solution import MAX_KEPT_CELLS
 
@@ -11,38 +13,63 @@ _STEEPNESS = 1.5
 
 
 class PairSampler:
-    """`unequal` moves the errors' variance towards the rows with most leverage on the pair."""
+    """`unequal` moves the errors' variance towards the rows with most leverage on the pair.
 
-    def __init__(self, fit: Fit, places: tuple[int, int], unequal: float) -> None:
+    With a `cluster`, each cluster's errors are its residuals times one normal draw: the wild
+    cluster bootstrap of Cameron, Gelbach and Miller (2008), which keeps any likeness among them.
+    """
+
+    def __init__(
+        self, fit: Fit, places: tuple[int, int], unequal: float, cluster: str | None = None
+    ) -> None:
         self._solution = solution = fit._solution
         # In these two directions the classical region is a circle.
         directions, self._upper = np.linalg.qr(solution.root[list(places)].T)
         self._pair = pair = np.array([solution.column_along(each) for each in directions.T])
         leverage = np.square(pair).sum(axis=0)
         spreads = (leverage / leverage.mean() + 0.01) ** (_STEEPNESS * unequal)
-        self._spreads = spreads * np.sqrt(solution.variance / np.square(spreads).mean())
-        # A row with leverage 1 always has a residual of 0, and adds nothing to HC3.
-        slack = np.where(solution.leverage < 1, 1 - solution.leverage, np.inf)
-        self._sandwich = (pair[[0, 0, 1]] * pair[[0, 1, 1]] / slack**2).T
+        self._clusters, inflation = None, 1.0
+        if cluster is None:
+            # A row with leverage 1 always has a residual of 0, and adds nothing to HC3.
+            slack = np.where(solution.leverage < 1, 1 - solution.leverage, np.inf)
+            self._sandwich = (pair[[0, 0, 1]] * pair[[0, 1, 1]] / slack**2).T
+        else:
+            self._clusters, count = cluster_codes(fit.coded, cluster)
+            spreads *= solution.weighted_residuals
+            # HC1's factor, so that the estimates spread as the clustered errors say.
+            inflation = count / (count - 1) * (fit.n - 1) / fit.n
+            scale, cells = (
+                inflation * fit.n / solution.df_residual,
+                (np.arange(fit.n), self._clusters),
+            )
+            self._totals = [sparse.csr_array((each * np.sqrt(scale), cells)) for each in pair]
+        self._spreads = spreads * np.sqrt(inflation * solution.variance / np.square(spreads).mean())
         is_small = fit.n * len(fit.estimates) <= MAX_KEPT_CELLS
         self._basis = solution.orthonormal_rows() if is_small else None
 
     def draw(
-        self, generator: np.random.Generator, size: int, radius: float
+        self, generator: np.random.Generator, size: int, radii: tuple[float, float]
     ) -> tuple[Floats, Bools, Bools]:
-        """Each sample's error in the pair, and whether its classical and HC3 regions hold it."""
-        errors = generator.standard_normal((size, len(self._spreads)))
+        """Each sample's error in the pair, and whether its classical and robust regions hold it."""
+        if self._clusters is None:
+            errors = generator.standard_normal((size, len(self._spreads)))
+        else:
+            errors = generator.standard_normal((size, self._totals[0].shape[1]))[:, self._clusters]
         errors *= self._spreads
         u, v = offsets = self._pair @ errors.T
         errors -= self._fitted_part(errors)
-        np.square(errors, out=errors)
-        variances, (uu, uv, vv) = (
-            errors.sum(axis=1) / self._solution.df_residual,
-            (errors @ self._sandwich).T,
-        )
-        classical = u * u + v * v <= radius**2 * variances
-        robust = u * u * vv - 2 * u * v * uv + v * v * uu < radius**2 * (uu * vv - uv * uv)
+        variances = np.vecdot(errors, errors) / self._solution.df_residual
+        uu, uv, vv = self._meat(errors)
+        classical = u * u + v * v <= radii[0] ** 2 * variances
+        robust = u * u * vv - 2 * u * v * uv + v * v * uu < radii[1] ** 2 * (uu * vv - uv * uv)
         return offsets.T @ self._upper, classical, robust
+
+    def _meat(self, residuals: Floats) -> Floats:
+        """Each sample's robust covariance of the pair, as its three distinct entries."""
+        if self._clusters is None:
+            return (np.square(residuals) @ self._sandwich).T
+        u, v = (residuals @ totals for totals in self._totals)
+        return np.array([np.vecdot(u, u), np.vecdot(u, v), np.vecdot(v, v)])
 
     def _fitted_part(self, responses: Floats) -> Floats:
         if self._basis is not None:

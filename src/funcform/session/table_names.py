@@ -13,8 +13,6 @@ from funcform.data.tables import as_frame
 from funcform.errors import FuncformError
 from funcform.session.code import Name, call, is_plain_frame
 
-_SCRIPTS_OWN = ("data", "rows")
-
 
 def table_code(
     table: pd.DataFrame, columns: Sequence[str], steps: Sequence[str]
@@ -36,13 +34,13 @@ def table_code(
         return [], Name("data")
     # Inside a function the steps leave the user's own `data` as it is.
     body = textwrap.indent("\n".join([*steps, "return data"]), "    ")
-    return [f"def prepared(data):\n{body}\n", f"rows = prepared({copy})"], Name("rows")
+    return [f"def prepared(data):\n    data = {copy}\n{body}"], Name("prepared(data)")
 
 
 def _find_in_notebook(
     table: pd.DataFrame, columns: Sequence[str], digest: str
 ) -> tuple[str, Any] | None:
-    """A variable that holds the same rows now. Names that our own scripts assign come last."""
+    """A variable that holds the same rows now. `data`, which our scripts assign, comes last."""
     shell = get_ipython()
     variables = list(shell.user_ns.items()) if shell else []
     tables = [
@@ -50,7 +48,7 @@ def _find_in_notebook(
         for name, value in variables
         if not name.startswith("_") and name.isidentifier() and _has_rows(value, len(table))
     ]
-    tables.sort(key=lambda each: (each[0] in _SCRIPTS_OWN, each[1].shape != table.shape))
+    tables.sort(key=lambda each: (each[0] == "data", each[1].shape != table.shape))
     for name, value in tables:
         with suppress(FuncformError):
             frame = as_frame(value)

@@ -77,7 +77,10 @@ def parameter_script(space: ParameterSpace, view: ParameterView) -> str:
         lines.append(call("cloud = ff.bootstrap", Name("fit"), N_DRAWS, cluster=view.cluster))
     elif view.overlay == "new samples":
         settings = found.terms, N_DRAWS, view.level, view.unequal
-        lines.append(call("cloud = ff.simulate_coverage", Name("fit"), *settings) + ".estimates")
+        simulate = call(
+            "cloud = ff.simulate_coverage", Name("fit"), *settings, cluster=view.cluster
+        )
+        lines.append(f"{simulate}.estimates")
     plot = call(
         "plot = ff.plot_parameter_space",
         Name("fit"),

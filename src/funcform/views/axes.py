@@ -9,6 +9,7 @@ import pandas as pd
 
 from funcform.data.aliases import Floats
 from funcform.formula.powers import IDENTITY, LOG
+from funcform.text import with_minus
 from funcform.views.density import Range
 from funcform.views.measures import Measure
 
@@ -132,7 +133,7 @@ def _tick_label(value: float, largest: float) -> str:
     for size, letter in ((1e6, "M"), (1e9, "B")):
         if size <= abs(value) < 1000 * size and len(short := f"{value / size:.12g}") <= 5:
             text = short + letter
-    return text.replace("-", "−", int(value < 0))
+    return with_minus(text)
 
 
 def shorten(text: str, most: int) -> str:

@@ -1,5 +1,6 @@
 """How a column's values become positions along an axis."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,17 +34,22 @@ class ShownLevels:
 
 
 def commonest_levels(
-    factor: pd.Categorical, name: str, counted: Bools | None = None
+    factor: pd.Categorical, name: str, counted: Bools | None = None, wanted: Collection[int] = ()
 ) -> ShownLevels:
-    """Keep the levels with most `counted` rows, in their own order, and say if any is dropped."""
+    """Keep the levels with most `counted` rows, in their own order, and say if any is dropped.
+
+    The levels whose codes are `wanted` are kept however rare.
+    """
     n_levels, notes = len(factor.categories), []
     codes = factor.codes if counted is None or counted.all() else factor.codes[counted]
     counts = np.bincount(codes + 1, minlength=n_levels + 1)[1:]
     n_present = np.count_nonzero(counts)
-    kept = np.sort(np.argsort(-counts, kind="stable")[: min(n_present, MOST_LEVELS_SHOWN)])
+    is_wanted = np.isin(np.arange(n_levels), list(wanted)) & (counts > 0)
+    kept = np.sort(np.lexsort((-counts, ~is_wanted))[: min(n_present, MOST_LEVELS_SHOWN)])
     if n_present > len(kept):
+        which = "chosen or commonest" if is_wanted.any() else "commonest"
         notes.append(
-            f"Showing the {len(kept)} commonest of {n_present:,} levels of {name}; the others "
+            f"Showing the {len(kept)} {which} of {n_present:,} levels of {name}; the others "
             f"have {counts.sum() - counts[kept].sum():,} rows."
         )
     places = np.full(n_levels + 1, -1, dtype=np.int8)

@@ -23,6 +23,6 @@ def opening_factor(space: Workspace, view: View, factors: Sequence[str]) -> str:
     for name in readable[:_MOST_TRIED] if len(readable) > 1 else ():
         with suppress(FuncformError):
             fit = space.fit(replace(view, by=name))
-            if fit.glance()["bic"].item() < space.fit(view).glance()["bic"].item():
+            if fit.criterion() < space.fit(view).criterion():
                 return name
     return next(iter(readable), min(usable, key=sizes.__getitem__))

@@ -34,11 +34,8 @@ class ParameterView:
     overlay: str
     unequal: float
     left_out: tuple[int, ...]
-
-    @property
-    def coefficients(self) -> tuple[object, ...]:
-        """What settles the meaning of the two axes."""
-        return self.terms, self.power, self.center
+    others: tuple[tuple[str, float, float | None], ...] = ()
+    """The exponent and centre that each other column was left on."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,14 +58,14 @@ class ParameterSpace:
         self._resamples = lru_cache(4)(lambda fit, by: bootstrap(fit, N_DRAWS, 0, by, progress))
 
     def formula(self, view: ParameterView) -> Formula:
-        predictor = self.predictor(view.terms)
-        if predictor is None or view.power is None:
-            return self.fit.parsed
-        reshaped = predictor.reshaped(view.power, view.center)
-        is_same = reshaped == predictor.variable
-        return (
-            self.fit.parsed if is_same else self.fit.parsed.substitute(predictor.variable, reshaped)
-        )
+        shapes = [(Predictor.of(self.fit, c), Power(p), center) for c, p, center in view.others]
+        if view.power is not None:
+            shapes.append((self.predictor(view.terms), view.power, view.center))
+        formula = self.fit.parsed
+        for predictor, power, center in shapes:
+            if predictor and (reshaped := predictor.reshaped(power, center)) != predictor.variable:
+                formula = formula.substitute(predictor.variable, reshaped)
+        return formula
 
     def refitted(self, view: ParameterView) -> Refitted:
         return self._refits(self.formula(view), view.terms, view.left_out)
@@ -87,7 +84,13 @@ class ParameterSpace:
             return resamples, f"The dots are {counted(len(resamples), 'resample')} of {unit}."
         if view.overlay == "new samples":
             coverage = simulate_coverage(
-                found.fit, found.terms, N_DRAWS, view.level, view.unequal, progress=self._progress
+                found.fit,
+                found.terms,
+                N_DRAWS,
+                view.level,
+                view.unequal,
+                progress=self._progress,
+                cluster=view.cluster,
             )
             return coverage.estimates, repr(coverage)
         return None, ""

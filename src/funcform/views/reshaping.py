@@ -27,19 +27,6 @@ class Predictor:
         power = power_of(variables[0])
         return None if power is None else Predictor(column, variables[0], power)
 
-    def centers(self, fit: Fit, power: Power, n: int) -> list[float]:
-        """About `n` round values to centre on, and the one that takes ρ to 0."""
-        values = fit.coded.numbers(self.column)
-        low, high = fit.ranges[self.column]
-        if low == high or not power.allows(np.array([low, high])).all():
-            return []
-        balance = power.inverse(np.asarray(np.average(power.forward(values), weights=fit.weights)))
-        # Starting near 0, where that is close, lets the ellipse turn smoothly from uncentred.
-        start = 0.0 if 0 < low < high - low else low
-        decimals = int(-np.floor(np.log10((high - start) / n)))
-        steps = np.linspace(start, high, n + 1)[1:].round(decimals)
-        return sorted({*steps[power.allows(steps)].tolist(), round(float(balance), decimals + 3)})
-
     def reshaped(self, power: Power, center: float | None) -> Expression:
         """The variable on `power`, less its value at `center`."""
         variable = self.variable if power == self.power else power.variable(self.column)

@@ -1,6 +1,6 @@
 """A fit seen along one of its columns, with the others held still."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -81,7 +81,11 @@ class Slice:
 
 
 def slice_fit(
-    fit: Fit, column: str, at: Mapping[str, Any] | None = None, reach_intercept: bool = False
+    fit: Fit,
+    column: str,
+    at: Mapping[str, Any] | None = None,
+    reach_intercept: bool = False,
+    levels_wanted: Collection[int] = (),
 ) -> Slice:
     """Slice along `column`. Others are held as `at` says, or at their median or commonest level."""
     fit.coded.require_predictor(column := str(column))
@@ -90,7 +94,7 @@ def slice_fit(
     held.pop(column, None)
     notes, intercept_at = list(fit.notes), None
     if factor := fit.design.factor_of(column):
-        shown = commonest_levels(fit.values(factor), column)
+        shown = commonest_levels(fit.values(factor), column, wanted=levels_wanted)
         measure, x, values = (
             Measure(column, levels=shown.names),
             spread_out(shown.codes),
@@ -149,21 +153,30 @@ def slice_fit(
 
 def slice_for_terms(fit: Fit, terms: tuple[str, str]) -> Slice:
     """The slice on which a pair of coefficients shows, reaching back to the intercept."""
-    return slice_fit(fit, *slice_column(fit, terms), reach_intercept=True)
+    column, at = slice_column(fit, terms)
+    factor = fit.design.factor_of(column)
+    own = [index for variable, index in _variables_of(fit, terms) if variable == factor]
+    # Their coefficients are measured from the first level.
+    return slice_fit(fit, column, at, reach_intercept=True, levels_wanted=[0, *own])
 
 
 def slice_column(fit: Fit, terms: tuple[str, str]) -> tuple[str, dict[str, Any]]:
     """The column along which a pair of coefficients shows, and the levels that they belong to."""
     columns: list[str] = []
     at = {}
+    for variable, index in _variables_of(fit, terms):
+        columns += variable.columns
+        if variable in fit.design.levels:
+            at[variable.columns[0]] = fit.design.levels[variable].categories[index]
+    return next((name for name in columns if name not in at), columns[0]), at
+
+
+def _variables_of(fit: Fit, terms: tuple[str, str]) -> Iterator[tuple[Expression, int]]:
+    """The variables behind two coefficients, the second's first, each with its level or column."""
     for place in map(fit.design.names.index, reversed(terms)):
         for term in fit.design.terms:
-            for cell in np.argwhere(term.places == place):
-                for variable, index in zip(term.variables, cell, strict=True):
-                    columns += variable.columns
-                    if variable in fit.design.levels:
-                        at[variable.columns[0]] = fit.design.levels[variable].categories[index]
-    return next((name for name in columns if name not in at), columns[0]), at
+            for cell in np.argwhere(term.places == place).tolist():
+                yield from zip(term.variables, cell, strict=True)
 
 
 def _is_logged(fit: Fit, variable: Expression) -> bool:

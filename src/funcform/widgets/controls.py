@@ -7,6 +7,7 @@ from typing import Any
 import ipywidgets
 
 from funcform.formula.powers import LADDER
+from funcform.text import with_minus
 
 
 def styled(widget: Any, *classes: str) -> Any:
@@ -63,7 +64,7 @@ def power_slider(label: str) -> Any:
 def stops(usual: Iterable[float], value: float | None) -> list[tuple[str, float]]:
     """Options for a slider of numbers, with a stop for a value that was set from Python."""
     values = sorted({*usual} if value is None else {*usual, value})
-    return [(f"{stop:.12g}".replace("-", "−"), stop) for stop in values]
+    return [(with_minus(f"{stop:.12g}"), stop) for stop in values]
 
 
 def values_of(options: Iterable[Any]) -> list[Any]:

@@ -187,6 +187,8 @@ class Explorer(ipywidgets.VBox):
     def _change(self, changes: State) -> None:
         with _TURN:
             before, self._state = self._state, self._after(self._state, changes)
+            if self._quiet:
+                return
             self.refresh()
             for name in self.trait_names(state=True):
                 if before[name] != self._state[name]:

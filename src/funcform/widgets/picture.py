@@ -83,8 +83,10 @@ class Picture(anywidget.AnyWidget):
 
     def receive(self, event: Event) -> None:
         if event["type"] == "opened":
-            self.is_open = True
-            self.forget()
+            # A page that has just opened holds only the frame on show.
+            with self.sending:
+                self.is_open, key = True, self.frame["key"]
+                self._held = {key: self._held[key]} if key in self._held else {}
         self._report(event)
 
     def show(
@@ -109,11 +111,6 @@ class Picture(anywidget.AnyWidget):
         with self.sending:
             self._held[key] = state
             self.send({"type": "ahead", "key": key, "text": frame.html})
-
-    def forget(self) -> None:
-        """Count on no frame that was sent so far."""
-        with self.sending:
-            self._held = {}
 
     def copy(self, text: str) -> None:
         """Put text on the clipboard. The browser reports "copied" or "not copied"."""

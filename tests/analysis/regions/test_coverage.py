@@ -39,3 +39,15 @@ def test_each_sample_agrees_with_refitting_it(cars, monkeypatch, kept_cells):
 def test_a_bad_argument_is_refused_by_name(cars, bad):
     with pytest.raises(ff.FuncformError, match=f"{next(iter(bad))} must"):
         ff.simulate_coverage(ff.lm("dist ~ speed", cars), **bad)
+
+
+def test_clustered_samples_spread_as_the_clustered_errors_say_and_defeat_the_classical_region():
+    rng, school = np.random.default_rng(0), np.arange(3000) // 20
+    x = rng.normal(size=150)[school] + rng.normal(size=3000)
+    y = x + rng.normal(size=150)[school] + rng.normal(size=3000)
+    fit = ff.lm("y ~ x", {"x": x, "y": y, "school": school}, weights=rng.uniform(1, 2, 3000))
+    found = ff.simulate_coverage(fit, n=3000, cluster="school")
+    spread = found.estimates.iloc[:, :2].std()
+    assert np.allclose(spread, fit.tidy(cluster="school")["std_error"], rtol=0.05)
+    assert found.classical < 0.6
+    assert 0.92 < found.robust < 0.97

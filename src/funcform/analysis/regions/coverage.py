@@ -27,6 +27,8 @@ class Coverage:
     estimates: pd.DataFrame
     level: float
     unequal: float
+    clusters: str = ""
+    """Any clusters that were drawn, in words."""
 
     @property
     def classical(self) -> float:
@@ -35,14 +37,18 @@ class Coverage:
 
     @property
     def robust(self) -> float:
-        """The share of HC3 regions that held the truth."""
+        """The share of HC3 regions, or of clustered HC1 ones, that held the truth."""
         return float(self.estimates.iloc[:, -1].mean())
 
     def __repr__(self) -> str:
+        drawn, robust = f"with {'unequal' if self.unequal else 'equal'} variance", "robust"
+        if self.clusters:
+            drawn = f"of {self.clusters}" + (" with more unequal variance" if self.unequal else "")
+            robust = "clustered"
         return (
-            f"In {len(self.estimates):,} samples with {'unequal' if self.unequal else 'equal'} "
-            f"variance, the classical {percent(self.level)} region held the truth "
-            f"{percent(self.classical)} of the time, and the robust one {percent(self.robust)}."
+            f"In {len(self.estimates):,} samples {drawn}, the classical {percent(self.level)} "
+            f"region held the truth {percent(self.classical)} of the time, and the {robust} one "
+            f"{percent(self.robust)}."
         )
 
 
@@ -54,11 +60,13 @@ def simulate_coverage(
     unequal: float = 0.0,
     seed: int = 0,
     progress: Progress | None = None,
+    cluster: str | None = None,
 ) -> Coverage:
     """Take the fit as the truth, draw `n` new responses, and try each one's joint regions.
 
     `unequal`, from 0 to 2, moves the errors' variance towards the rows with most leverage on the
-    two `terms`. The average variance stays the fit's.
+    two `terms`. The average variance stays the fit's. With `cluster`, the errors of a cluster
+    move together as its residuals do, and the robust region is the clustered one.
 
     >>> from funcform import datasets, lm
     >>> coverage = simulate_coverage(lm("dist ~ speed", datasets.cars()), unequal=1)
@@ -69,10 +77,15 @@ def simulate_coverage(
     if not (isinstance(unequal, int | float | np.number) and 0 <= unequal <= MAX_UNEQUAL):
         raise FuncformError(f"unequal must be from 0 (equal) to {MAX_UNEQUAL}, not {unequal!r}.")
     generator, region = seeded_generator(n, seed), find_region(fit, terms, level, fit.covariance())
-    sampler = PairSampler(fit, choose_terms(fit, terms), unequal)
+    radii, clusters = (region.radius, region.radius), ""
+    if cluster is not None:
+        covariance = fit.covariance("HC1", cluster := str(cluster))
+        radii = region.radius, find_region(fit, terms, level, covariance).radius
+        clusters = f"the {covariance.n_clusters:,} clusters of {cluster}"
+    sampler = PairSampler(fit, choose_terms(fit, terms), unequal, cluster)
     sizes = batches(n, fit.n, progress, "Simulating")
-    draws = [sampler.draw(generator, size, region.radius) for size in sizes]
+    draws = [sampler.draw(generator, size, radii) for size in sizes]
     errors, classical, robust = map(np.concatenate, zip(*draws, strict=True))
     table = pd.DataFrame(region.centre + errors, columns=region.terms)
     verdicts = pd.DataFrame({"classical": classical, "robust": robust})
-    return Coverage(pd.concat([table, verdicts], axis=1), level, unequal)
+    return Coverage(pd.concat([table, verdicts], axis=1), level, unequal, clusters)
