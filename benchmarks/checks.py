@@ -10,7 +10,7 @@ import funcform as ff
 from benchmarks.timing import report, seconds
 from funcform.analysis.checking.adjustment import adjust
 from funcform.analysis.checking.merge_cost import merge_cost
-from funcform.analysis.checking.plausible import plausible_terms
+from funcform.analysis.choosing.plausible import plausible_terms
 from funcform.analysis.columns.profile import profile_columns
 
 

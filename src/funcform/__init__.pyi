@@ -3,12 +3,12 @@ from .analysis.checking.checks import check_factor as check_factor
 from .analysis.checking.verdicts import Thresholds as Thresholds
 from .analysis.choosing.comparison import compare as compare
 from .analysis.choosing.merging import merge_path as merge_path
-from .analysis.choosing.powers import find_powers as find_powers
 from .analysis.choosing.ranking import rank_predictors as rank_predictors
 from .analysis.choosing.suggestion import suggest as suggest
 from .analysis.regions.bootstrap import bootstrap as bootstrap
 from .analysis.regions.coverage import simulate_coverage as simulate_coverage
 from .analysis.regions.ellipse import confidence_ellipse as confidence_ellipse
+from .analysis.shapes.powers import find_powers as find_powers
 from .analysis.smoothing.gam import gam as gam
 from .analysis.smoothing.loess import loess as loess
 from .data import datasets as datasets

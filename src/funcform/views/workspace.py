@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from funcform.analysis.checking.adjustment import Adjustment, adjust
-from funcform.analysis.checking.plausible import plausible_terms
-from funcform.analysis.choosing.powers import straighter_in_logs
+from funcform.analysis.choosing.plausible import plausible_terms
 from funcform.analysis.columns.profile import unusable_reason
+from funcform.analysis.shapes.powers import straighter_in_logs
 from funcform.analysis.smoothing.curves import SortedRows
 from funcform.data.aliases import Floats, Table
 from funcform.data.columns import (

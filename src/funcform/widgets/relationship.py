@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from funcform.analysis.checking.verdicts import Verdict
-from funcform.analysis.choosing.powers import search_powers
+from funcform.analysis.shapes.powers import search_powers
 from funcform.analysis.smoothing.curves import METHODS
 from funcform.analysis.smoothing.loess import require_settings
 from funcform.analysis.smoothing.spans import USUAL_SPAN

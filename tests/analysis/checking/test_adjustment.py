@@ -5,7 +5,7 @@ import pytest
 import funcform as ff
 from funcform.analysis.checking.adjustment import adjust
 from funcform.analysis.checking.merge_cost import merge_cost
-from funcform.analysis.checking.plausible import plausible_terms
+from funcform.analysis.choosing.plausible import plausible_terms
 from funcform.formula.parsing import term_text
 
 

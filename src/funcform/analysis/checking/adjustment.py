@@ -26,7 +26,7 @@ def adjust(base: Fit, terms: tuple[Term, ...], x: str | None, by: str | None) ->
     """Add `terms` to the fit of a raw view of `x`, of the levels of `by`, or of both.
 
     >>> from funcform import datasets, lm
-    >>> from funcform.analysis.checking.plausible import plausible_terms
+    >>> from funcform.analysis.choosing.plausible import plausible_terms
     >>> base = lm("log(price) ~ log(carat) + color", datasets.diamonds(clean=True))
     >>> adjust(base, plausible_terms(base, "carat", "color"), "carat", "color").overturn
     'Levels that overlap come apart: price is 5.61% higher for D than for G here, but 17.4%...'

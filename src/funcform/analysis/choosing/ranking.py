@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from funcform.analysis.choosing.rungs import COST, SIMPLE, predictor_rungs
 from funcform.analysis.columns.profile import unusable_reason
 from funcform.analysis.noted import noted_frame
 from funcform.analysis.progress import progress_or_bar, stage
+from funcform.analysis.shapes.rungs import COST, SIMPLE, predictor_rungs
 from funcform.data.aliases import Floats, Progress
 from funcform.data.columns import as_predictor_factor, column_kind, finite_numbers
 from funcform.data.tables import get_column

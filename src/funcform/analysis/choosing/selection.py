@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from funcform.analysis.choosing.powers import search_powers
 from funcform.analysis.choosing.ranking import Candidate, rank_candidates
+from funcform.analysis.shapes.powers import search_powers
 from funcform.data.aliases import Floats, Progress
 from funcform.formula.expression import Column
 from funcform.formula.parsing import Formula

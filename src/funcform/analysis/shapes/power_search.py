@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import combinations, product
 from math import prod
 
-from funcform.analysis.choosing.power_scores import Form, PowerScores
+from funcform.analysis.shapes.power_scores import Form, PowerScores
 
 # Up to here every combination is scored: two predictors' whole ladders.
 _FEW_FORMS = 81

@@ -7,8 +7,8 @@ import numpy as np
 from funcform.analysis.checking.overturn import contrasts
 from funcform.analysis.checking.verdicts import DEFAULT_THRESHOLDS
 from funcform.analysis.choosing.ranking import Candidate, rank_candidates
-from funcform.analysis.choosing.rungs import predictor_rungs
 from funcform.analysis.columns.profile import near_duplicates, restates, unusable_reason
+from funcform.analysis.shapes.rungs import predictor_rungs
 from funcform.data.columns import as_numbers
 from funcform.data.tables import spread_rows
 from funcform.errors import FuncformError

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from funcform import display
-from funcform.analysis.choosing.power_scores import Form, PowerScores
-from funcform.analysis.choosing.power_search import explore
-from funcform.analysis.choosing.rungs import COST, TIE, predictor_rungs, response_rungs
 from funcform.analysis.progress import progress_or_bar, stage
+from funcform.analysis.shapes.power_scores import Form, PowerScores
+from funcform.analysis.shapes.power_search import explore
+from funcform.analysis.shapes.rungs import COST, TIE, predictor_rungs, response_rungs
 from funcform.data.aliases import Floats, Progress, Table
 from funcform.errors import FuncformError
 from funcform.formula.expression import Expression
