@@ -1,4 +1,5 @@
 import datetime
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
 import numpy as np
@@ -55,6 +56,7 @@ THOUSANDS = [500, 1500, 2000, 2500, 3000, 3500]
         (HOURS, "<=", "2024-01-20 00:00", [0, 1]),
         (HOURS.tz_localize("Asia/Tokyo"), ">", "2024-01-20", [3, 4, 5]),
         (HOURS.tz_localize("Asia/Tokyo"), ">=", "2024-01-20T03:00Z", [2, 3, 4, 5]),
+        (pd.array(HOURS, pd.ArrowDtype(pa.timestamp("us"))), ">", "2024-01-20", [3, 4, 5]),
         (MONTHS, ">=", "2024-01", [3, 4, 5]),
         (MONTHS, "<=", "2023", [0, 1, 2]),
         (MONTHS, ">", pd.Period("2023-11"), [2, 3, 4, 5]),
@@ -187,3 +189,11 @@ def test_600_steps_are_taken_undone_and_resumed():
     assert resumed.data.x.tolist() == list(range(599, 700))
     assert_code_agrees(resumed, data)
     assert editor.session_path.stat().st_size < 100_000
+
+
+def test_edits_from_two_threads_all_take_effect():
+    data = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 21))).add_prefix("v")
+    editor = edit(data, "v0")
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(editor.add, data.columns[1:]))
+    assert len(editor.fit.coef) == 21

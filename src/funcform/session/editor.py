@@ -25,6 +25,7 @@ from funcform.session.report import write_report
 from funcform.session.script import session_script
 from funcform.session.steps import Collapse, Filter, LeaveOut, Relevel, SetKind, Step
 from funcform.session.steps.recodings import checked_levels, is_as_given, without_columns
+from funcform.session.turns import in_turn
 
 
 class Editor(Keeper):
@@ -69,6 +70,7 @@ class Editor(Keeper):
         """A sentence for each saved step that does not apply to the table as it now is."""
         return self.project.prepared(self.current).skipped
 
+    @in_turn()
     def commit(self, edit: Edit) -> None:
         """Make an edit, as one thing to undo."""
         before, session = self.current, self.session.after(edit)
@@ -82,6 +84,7 @@ class Editor(Keeper):
             self.project.fit(session.state)
         self._keep(session)
 
+    @in_turn()
     def set_formula(
         self,
         sentence: str,
@@ -94,21 +97,25 @@ class Editor(Keeper):
         model = msgspec.structs.replace(model, formula=str(formula))
         self.commit(Edit(sentence, tuple(reasons), tuple(steps), model))
 
+    @in_turn()
     def undo(self) -> None:
         """Take back the last edit."""
         if self.session.edits:
             self._keep(self.session.undo())
 
+    @in_turn()
     def redo(self) -> None:
         """Make the last edit that was undone."""
         if self.session.undone:
             self._keep(self.session.redo())
 
+    @in_turn()
     def filter(self, column: str, rule: str, value: Any = None) -> None:
         """Keep some rows, by a rule such as ">", "<= quantile", "in", "not in" or "present"."""
         step = Filter.checked(get_column(self.data, column), rule, value, self.current.recodings)
         self.commit(Edit(steps=(step,)))
 
+    @in_turn()
     def leave_out(self, position: int) -> None:
         """Drop the row at this position in `data`."""
         rows = self.project.filtered(self.current.filters).table
@@ -118,6 +125,7 @@ class Editor(Keeper):
             )
         self.commit(Edit(steps=(LeaveOut.of(rows, [position]),)))
 
+    @in_turn()
     def set_kind(self, column: str, kind: str) -> None:
         """Treat a column as a "factor" or as "numeric", or give it back the kind that it had."""
         given, recodings = get_column(self.project.given, column), self.current.recodings
@@ -135,21 +143,25 @@ class Editor(Keeper):
         else:
             raise FuncformError(f"{name} holds dates, which a model already counts in days.")
 
+    @in_turn()
     def relevel(self, column: str, levels: Any) -> None:
         """Put one of a factor's levels first, or several."""
         values = get_column(self.data, column)
         self.commit(Edit(steps=(Relevel(str(column), checked_levels(values, levels)),)))
 
+    @in_turn()
     def merge(self, column: str, groups: Mapping[str, Sequence[Any]]) -> None:
         """Merge levels, given as for `fct_collapse`."""
         self.commit(Edit(steps=(Collapse.checked(get_column(self.data, column), groups),)))
 
+    @in_turn()
     def add(self, terms: str) -> None:
         """Add a column, or terms such as "log(carat)" and "log(carat):cut"."""
         formula, added = self._model.parsed, self._read_terms(terms)
         sentence = f"Add {' + '.join(map(term_text, added))}"
         self.set_formula(sentence, formula.with_terms([*formula.terms, *added]))
 
+    @in_turn()
     def drop(self, term: str) -> None:
         """Drop a term, and any interaction that holds it."""
         formula, dropped = self._model.parsed, [set(each) for each in self._read_terms(term)]
@@ -160,6 +172,7 @@ class Editor(Keeper):
         smaller = replace(formula.with_terms(kept), intercept=formula.intercept or not kept)
         self.set_formula(f"Drop {term}", smaller)
 
+    @in_turn()
     def suggest(self) -> Suggestion:
         """Load what `suggest` proposes, as one edit, and return the proposal with its reasons."""
         data, model = self.data, self._model
@@ -172,17 +185,20 @@ class Editor(Keeper):
         self.set_formula(sentence, proposal.parsed, merges, proposal.steps)
         return proposal
 
+    @in_turn()
     def pin(self) -> None:
         """Keep the current model, with its merges and kinds, for `comparison`."""
         pins = dict.fromkeys([*self.current.pins, Pin.of(self._model, self.current.recodings)])
         self.commit(Edit(f"Pin {self.formula}", pins=tuple(pins)))
 
+    @in_turn()
     def unpin(self, which: int | str) -> None:
         """Remove a pin, given by its row in `comparison` or by its formula."""
         pin = self._find_pin(which)
         others = tuple(each for each in self.current.pins if each != pin)
         self.commit(Edit(f"Remove the pin {pin.model.formula}", pins=others))
 
+    @in_turn()
     def restore(self, which: int | str) -> None:
         """Make a pin the current model again, with its merges and kinds. The filters stay."""
         pin = self._find_pin(which)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from funcform.errors import FuncformError
 from funcform.session.marks import Signature
 from funcform.session.models import Model, Pin
 from funcform.session.record import Record
@@ -70,9 +71,13 @@ class Session(Record, frozen=True, dict=True):
     def used_columns(self) -> set[str]:
         """The columns that any edit names, undone or not."""
         edits = self.edits + self.undone
-        models = filter(None, [self.start, *(edit.model for edit in edits)])
+        pinned = (pin.model for edit in edits for pin in edit.pins or ())
+        models = filter(None, [self.start, *(edit.model for edit in edits), *pinned])
         stepped = {getattr(step, "column", "") for edit in edits for step in edit.steps}
-        return stepped.union(*(model.columns for model in set(models)))
+        try:
+            return stepped.union(*(model.columns for model in set(models)))
+        except FuncformError as error:
+            raise FuncformError(f"it is damaged, or from a later funcform ({error}).") from None
 
     def asked_for(self, model: Model) -> "Session":
         """The same call as before changes nothing. What has changed in it becomes an edit."""

@@ -213,7 +213,7 @@ class Keeper:
         self._save(session)
         self._changed()
         for sentence in filter(None, [self.saving_problem if was_saving else "", *self.news]):
-            warnings.warn(sentence, FuncformWarning, stacklevel=4)
+            warnings.warn(sentence, FuncformWarning, stacklevel=2)
 
     def _save(self, session: Session) -> None:
         assert self._file is not None

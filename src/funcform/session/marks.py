@@ -13,7 +13,7 @@ from funcform.session.record import Record
 from funcform.text import listing
 
 Mark: TypeAlias = Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{16}$")]
-_ROWS_AT_EACH_END = 500
+_ROWS_AT_EACH_END = 100
 _MARKS_KEPT = 8
 _KIND_WORDS = {"numeric": "numbers", "date": "dates", "factor": "text or levels"}
 

@@ -17,9 +17,6 @@ class Model(Record, frozen=True):
     formula: str
     weights: str | None = None
 
-    def __post_init__(self) -> None:
-        parse_formula(self.formula)
-
     @staticmethod
     def of(fit: Fit, weights: str | None) -> "Model":
         """A fit's model, whose weights are in the column `weights`."""

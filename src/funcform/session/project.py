@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from funcform.data.aliases import Ints, Table
+from funcform.data.aliases import Table
 from funcform.data.tables import as_frame
 from funcform.errors import FuncformError
 from funcform.model.fit import Fit
@@ -59,6 +59,7 @@ class Project:
         self.given.attrs = {}  # pandas would copy them for every column that is looked at.
         self.signature = Signature.of(self.given)
         self._outcomes: list[Outcome] = []
+        self._left = self.given
         self._dropped_by = np.full(len(self.given), _KEPT, dtype=np.int32)
         """For each row, the place in `_outcomes` of the filter that dropped it."""
         self.filtered = lru_cache(2)(self._filter)
@@ -98,32 +99,29 @@ class Project:
             (place for place, (step, done) in enumerate(pairs) if step != done.step),
             min(len(filters), len(self._outcomes)),
         )
-        del self._outcomes[shared:]
-        self._dropped_by[self._dropped_by >= shared] = _KEPT
-        rows: Ints = np.flatnonzero(self._dropped_by == _KEPT)
+        if shared < len(self._outcomes):
+            del self._outcomes[shared:]
+            self._dropped_by[self._dropped_by >= shared] = _KEPT
+            kept = self._dropped_by == _KEPT
+            self._left = self.given if kept.all() else self.given[kept]
         for step in filters[shared:]:
-            outcome, rows = self._run(step, rows)
-            self._outcomes.append(outcome)
-        return Prepared(self._take(rows), tuple(self._outcomes))
+            self._outcomes.append(self._run(step))
+        return Prepared(self._left, tuple(self._outcomes))
 
-    def _run(self, step: RowStep, rows: Ints) -> tuple[Outcome, Ints]:
-        table = self._take(rows)
+    def _run(self, step: RowStep) -> Outcome:
         try:
-            kept, code = step.select(table)
+            kept, code = step.select(self._left)
         except FuncformError as error:
-            return Outcome.skipped(step, error), rows
+            return Outcome.skipped(step, error)
         if not kept.any():
-            return Outcome.skipped(step, f"no row would be left after this step: {step}."), rows
-        self._dropped_by[rows[~kept]] = len(self._outcomes)
-        lost = table.index[~kept]
+            return Outcome.skipped(step, "no row would be left after this step. Loosen it.")
+        lost, self._left = self._left.index[~kept], self._left[kept]
+        self._dropped_by[np.flatnonzero(self._dropped_by == _KEPT)[~kept]] = len(self._outcomes)
         if isinstance(step, LeaveOut):
             sentence = f"Leave out {'row' if len(lost) == 1 else 'rows'} {listing(lost)}"
         else:
             sentence = f"{step} ({counted(len(lost), 'row')} lost)" if len(lost) else str(step)
-        return Outcome(step, sentence, code), rows[kept]
-
-    def _take(self, rows: Ints) -> pd.DataFrame:
-        return self.given if len(rows) == len(self.given) else self.given.take(rows)
+        return Outcome(step, sentence, code)
 
 
 def recode(table: pd.DataFrame, steps: tuple[Recoding, ...], variable: str = "data") -> Prepared:

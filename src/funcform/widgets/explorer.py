@@ -1,6 +1,5 @@
 """What every explorer shares: its state, controls that follow it, errors in place, and closing."""
 
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ import traitlets
 from IPython.display import display
 
 from funcform.errors import FuncformError, did_you_mean
+from funcform.session.turns import TURN as _TURN
 from funcform.widgets import controls
 from funcform.widgets.binding import Binding, Setting, State
 from funcform.widgets.idle import IdleWork
@@ -23,10 +23,6 @@ from funcform.widgets.lifetime import (
 )
 from funcform.widgets.picture import Event, Picture
 from funcform.widgets.still import WIDGET_TYPE, Still
-
-# A control can move on one thread while a cell runs on another. Explorers hold and call each
-# other, so they share one lock.
-_TURN = threading.RLock()
 
 
 class _StateTrait(traitlets.TraitType):  # type: ignore[type-arg]

@@ -55,16 +55,18 @@ def read_share(value: Any) -> str:
 
 def compare_with(column: Coded, sign: str, text: str) -> Coded:
     """Which rows lie on one side of a bound from `read_bound`."""
+    column = _comparable(column)
     if isinstance(column.value.dtype, pd.PeriodDtype):
         bound = _period(column.value, sign, text)
     elif column_kind(column.value) == "date":
-        sign, bound = _moment(sign, text)
+        sign, text = _moment(sign, text)
+        bound = _timestamp(column.value, text)
     elif _holds_durations(column.value):
         bound = Coded(pd.Timedelta(text), f"pd.Timedelta({literal(text)})")
     else:
         number = int(text) if text.lstrip("-").isdigit() else float(text)
         bound = Coded(number, literal(number))
-    return _compare(_comparable(column), sign, bound)
+    return _compare(column, sign, bound)
 
 
 def compare_with_quantile(column: Coded, sign: str, share: str) -> Coded:
@@ -85,12 +87,7 @@ def compare_with_quantile(column: Coded, sign: str, share: str) -> Coded:
 
 
 def _compare(column: Coded, sign: str, bound: Coded) -> Coded:
-    try:
-        kept = COMPARISONS[sign](column.value, bound.value)
-    except TypeError:
-        raise FuncformError(
-            f"{column.value.name} has no time zone, and {bound.code} has one. Leave it off."
-        ) from None
+    kept = COMPARISONS[sign](column.value, bound.value)
     return Coded(kept, f"{column.code} {sign} {bound.code}")
 
 
@@ -114,14 +111,25 @@ def _comparable(column: Coded) -> Coded:
     return Coded(convert(values), f"pd.{convert.__name__}({code})")
 
 
-def _moment(sign: str, text: str) -> tuple[str, Coded]:
+def _moment(sign: str, text: str) -> tuple[str, str]:
     """A day, month or year counts whole: "at most 20 January" holds that afternoon."""
     if re.fullmatch(_YEAR_TO_DAY, text):
         span = pd.Period(text)
         if sign in (">", "<="):
             sign, span = {">": ">=", "<=": "<"}[sign], span + 1
         text = span.start_time.date().isoformat()
-    return sign, Coded(text, literal(text))
+    return sign, text
+
+
+def _timestamp(column: pd.Series, text: str) -> Coded:
+    """A time with no zone of its own is in the column's."""
+    moment, zone = pd.Timestamp(text), column.dt.tz
+    if moment.tz is not None and zone is None:
+        raise FuncformError(f"{column.name} has no time zone, and {text} has one. Leave it off.")
+    if zone is not None and moment.tz is None:
+        moment = moment.tz_localize(zone, ambiguous=True, nonexistent="shift_forward")
+        text = moment.isoformat(" ")
+    return Coded(moment, f"pd.Timestamp({literal(text)})")
 
 
 def _period(column: pd.Series, sign: str, text: str) -> Coded:

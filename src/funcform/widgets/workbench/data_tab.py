@@ -5,12 +5,11 @@ from functools import lru_cache, partial
 import ipywidgets
 
 from funcform.analysis.columns.profile import ColumnProfile, profile_columns
-from funcform.data.columns import MAX_LEVELS
+from funcform.data.columns import MAX_LEVELS, as_factor, drop_unused_levels, level_name
 from funcform.errors import FuncformError
 from funcform.session.editor import Editor
 from funcform.session.fragments import profile_table
 from funcform.session.project import Prepared
-from funcform.session.steps.recodings import level_names
 from funcform.session.story import story_list
 from funcform.widgets import controls
 from funcform.widgets.workbench.tab import Host, Tab, matching
@@ -77,7 +76,8 @@ class DataTab(Tab):
         controls.offer(self._kind, ["date" if given == "date" else "numeric", "factor"], kind)
         has_levels = kind == "factor" and profiles[name].n_distinct <= MAX_LEVELS
         controls.set_class(self._level_box, "hidden", not has_levels)
-        levels = level_names(prepared.table[name]) if has_levels else []
+        used = drop_unused_levels(as_factor(prepared.table[name])).categories if has_levels else []
+        levels = list(map(level_name, used))
         if list(self._levels.options) != levels:
             controls.offer(self._levels, levels, ())
         story = story_list(project, editor.session)
