@@ -5,7 +5,17 @@ from importlib import import_module
 
 from benchmarks.timing import HEADER
 
-PARTS = ("fitting", "smoothers", "checks", "choosing", "reading", "plots", "widgets", "memory")
+PARTS = (
+    "fitting",
+    "smoothers",
+    "checks",
+    "choosing",
+    "reading",
+    "plots",
+    "widgets",
+    "sessions",
+    "memory",
+)
 
 for part in sys.argv[1:] or PARTS:
     if part not in PARTS:

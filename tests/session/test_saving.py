@@ -245,8 +245,10 @@ def test_an_uploads_code_and_session_work_after_the_folder_moves(six, folder, mo
     editor.formula = "y ~ x"
     monkeypatch.chdir(folder.rename(folder.with_name("moved")))
     resumed = edit(session=WORK)
-    assert 'df = ff.read_table("six.csv", encoding="cp1252")' in resumed.code()
+    assert 'data = ff.read_table("six.csv", encoding="cp1252")' in resumed.code()
     assert_allclose(run(resumed)["fit"].coef, [0.4, 1.314286], rtol=1e-6)
+    fewer = six.assign(é=1).head(4)
+    assert_code_agrees(edit(fewer, session=WORK), fewer)
 
 
 def test_an_empty_workbench_offers_the_work_on_this_folders_uploads(six, tmp_path, monkeypatch):
@@ -274,3 +276,11 @@ def test_the_story_counts_lost_rows_and_lists_a_suggestions_reasons(cars):
     story = story_list(editor.project, editor.session)
     assert "<li>Keep speed &gt; 4 (2 rows lost)</li><li>Leave out row 2</li>" in story
     assert story.count("<li>") == 3 + len(reasons)
+
+
+def test_the_manuals_example_of_the_format_opens():
+    page = (Path(__file__).parents[2] / "docs/sessions.md").read_text("utf-8")
+    WORK.write_text(page.partition("```json")[2].partition("```")[0])
+    editor = edit(session=WORK)
+    editor.redo()
+    assert (editor.formula, editor.fit.n, len(editor.current.pins)) == ("dist ~ speed", 48, 1)

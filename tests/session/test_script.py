@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -5,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import funcform as ff
+from funcform.session import table_names
 from tests.session.helpers import assert_code_agrees, edit, run
 
 
@@ -53,3 +56,27 @@ def test_a_fit_to_some_rows_opens_on_those(cars, least):
     rows = cars[cars.speed > least]
     for fit in (editor.fit, run(editor, cars)["fit"]):
         assert_allclose(fit.coef, np.polyfit(rows.speed, rows.dist, 1)[::-1])
+
+
+@pytest.mark.parametrize("name", ["fuel", "data"])
+@pytest.mark.parametrize("filters", [False, True])
+def test_the_code_uses_the_tables_name_and_can_be_run_twice(mpg, monkeypatch, name, filters):
+    names = {name: mpg.copy(), "df": mpg.head(99)}
+    monkeypatch.setattr(table_names, "get_ipython", lambda: SimpleNamespace(user_ns=names))
+    monkeypatch.setattr(ff, "explore", lambda fit: None)
+    editor = edit(names[name], "hwy")
+    if filters:
+        editor.filter("displ", "<= quantile", 0.9)
+    editor.merge("drv", {"two": ["f", "r"]})
+    editor.add("drv")
+    editor.pin()
+    code = editor.code()
+    for _ in range(2):
+        exec(code, names)
+        pd.testing.assert_series_equal(names["fit"].coef, editor.fit.coef)
+    pd.testing.assert_frame_equal(names[name], mpg)
+
+
+def test_code_for_a_table_with_no_name_refuses_another(mpg):
+    with pytest.raises(ff.FuncformError, match="not the table"):
+        run(edit(mpg[mpg.drv == "f"], "hwy"), mpg)

@@ -65,11 +65,6 @@ class Keeper:
             'brings back. To keep this one for good, give explore session="work.json".'
         )
 
-    @property
-    def table_name(self) -> str:
-        """The name of the file or data set that the table came from, if that is known."""
-        return self.session.source.name if self.session.source else self.project.file_name
-
     def begin(
         self,
         data: Table | Fit = None,
@@ -89,19 +84,19 @@ class Keeper:
             return
         self._file = file
         if project is not None:
-            self._start(project, asked, None)
+            self._start(project, asked)
         else:
             self.look_for_earlier_work()
 
     def open_source(self, source: Source, response: str | None = None, table: Table = None) -> None:
         """Turn to another table, which may be loaded already. The work on this one stays saved."""
-        project, left = Project(source.load() if table is None else table), self._named_file
+        project, left = Project(source.load() if table is None else table, source), self._named_file
         if self._session is not None:
             self._default_weights = None
         news = list(project.reading_notes)
         if left and self._session:
             news.append(f"The work on the earlier table stays in {left.path.name}.")
-        self._start(project, self._model_of(response), source)
+        self._start(project, self._model_of(response))
         self.news = tuple(news)
         self._changed(is_new_table=True)
 
@@ -145,9 +140,7 @@ class Keeper:
             table[name] = data.spec.weights
         if (rows := data.spec.rows) is not None:
             table, setup = table[rows], [*setup, taken_rows_code(table, rows)]
-        project = Project(table, tuple(setup))
-        project.is_plain = False  # A fit does not remember what sort of table it came from.
-        return project, Model.of(data, name)
+        return Project(table, None, tuple(setup), data.spec.table), Model.of(data, name)
 
     def _model_of(self, response: str | None) -> Model | None:
         if response is None:
@@ -159,12 +152,12 @@ class Keeper:
         weights = self._default_weights
         return replace(model, weights=weights) if model and weights else None
 
-    def _start(self, project: Project, asked: Model | None, source: Source | None) -> None:
+    def _start(self, project: Project, asked: Model | None) -> None:
         others = project.given
         if self._default_weights is not None:
             others = others.drop(columns=get_column(others, self._default_weights).name)
         start = asked or self._model_of(likely_response(others))
-        session = Session(project.signature, source, start)
+        session = Session(project.signature, project.source, start)
         if start is not None:
             project.fit(session.state)
         # A named file that is still unused belongs to the first table, and must be writable.
@@ -189,17 +182,15 @@ class Keeper:
             if project is None:
                 if saved.source is None:
                     raise FuncformError("it holds no rows, so give explore the table too.")
-                project = Project(saved.source.load())
+                project = Project(saved.source.load(), saved.source)
             saved.table.require_columns(project.signature, saved.used_columns)
         except FuncformError as error:
             raise FuncformError(
                 f"cannot resume from {file.path.name!r}: {error} The file is left as it is. "
                 "To start afresh, give another path as session=."
             ) from None
-        session = replace(saved, table=project.signature)
-        if self._session is not None and project is self._project:
-            session = replace(session, source=self._session.source or saved.source)
-        elif not file.private and (asked := asked or self._weighted(saved.asked or saved.start)):
+        session = replace(saved, table=project.signature, source=project.source or saved.source)
+        if not file.private and (asked := asked or self._weighted(saved.asked or saved.start)):
             session = session.asked_for(asked)
             if session.edits != saved.edits:
                 project.fit(session.state)

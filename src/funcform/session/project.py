@@ -10,11 +10,10 @@ from funcform.data.aliases import Table
 from funcform.data.tables import as_frame
 from funcform.errors import FuncformError
 from funcform.model.fit import Fit
-from funcform.session.code import is_plain_frame
 from funcform.session.history import State
 from funcform.session.marks import Signature
 from funcform.session.models import Pin
-from funcform.session.sources import file_name, reading_notes
+from funcform.session.sources import Source, file_name, reading_notes
 from funcform.session.steps import LeaveOut, Recoding, RowStep, Step
 from funcform.session.steps.coded import coded_column, column_code
 from funcform.text import counted, listing
@@ -47,15 +46,27 @@ class Prepared:
 
 
 class Project:
-    """One table. `setup` is the code that made it from the user's, for a fit's weights and rows."""
+    """One table, with the `source` that it was loaded from, if any.
 
-    def __init__(self, data: Table, setup: tuple[str, ...] = ()) -> None:
-        self.given, self.is_plain, self.setup = as_frame(data), is_plain_frame(data), setup
+    For a fit's weights and rows, `setup` is the code that made the table from `origin`.
+    """
+
+    def __init__(
+        self,
+        data: Table,
+        source: Source | None = None,
+        setup: tuple[str, ...] = (),
+        origin: Table = None,
+    ) -> None:
+        self.given, self.source, self.setup = as_frame(data), source, setup
+        self.origin = self.given if origin is None else origin
         if self.given.empty:
             raise FuncformError("the table has no rows or no columns. Check how it was made.")
         if (repeated := self.given.columns[self.given.columns.duplicated()]).size:
             raise FuncformError(f"several columns are named {repeated[0]!r}. Rename all but one.")
-        self.file_name, self.reading_notes = file_name(self.given), reading_notes(self.given)
+        self.name = source.name if source else file_name(self.given)
+        """That of the file or data set that the table came from, if it is known."""
+        self.reading_notes = reading_notes(self.given)
         self.given.attrs = {}  # pandas would copy them for every column that is looked at.
         self.signature = Signature.of(self.given)
         self._outcomes: list[Outcome] = []
@@ -114,7 +125,7 @@ class Project:
         except FuncformError as error:
             return Outcome.skipped(step, error)
         if not kept.any():
-            return Outcome.skipped(step, "no row would be left after this step. Loosen it.")
+            return Outcome.skipped(step, "no row would be left. Widen the filter.")
         lost, self._left = self._left.index[~kept], self._left[kept]
         self._dropped_by[np.flatnonzero(self._dropped_by == _KEPT)[~kept]] = len(self._outcomes)
         if isinstance(step, LeaveOut):

@@ -52,7 +52,7 @@ class FileSource(Record, frozen=True, tag="file", tag_field="from"):
         return self.options.read(self.path)
 
     def code(self) -> str:
-        return call("df = ff.read_table", relative_path(self.path, "."), **self.options.given)
+        return call("data = ff.read_table", relative_path(self.path, "."), **self.options.given)
 
 
 class BundledSource(Record, frozen=True, tag="bundled", tag_field="from"):
@@ -62,7 +62,7 @@ class BundledSource(Record, frozen=True, tag="bundled", tag_field="from"):
         return getattr(datasets, self.name)()
 
     def code(self) -> str:
-        return f"df = ff.datasets.{self.name}()"
+        return f"data = ff.datasets.{self.name}()"
 
 
 Source = FileSource | BundledSource

@@ -60,10 +60,9 @@ def report_page(project: Project, session: Session, progress: Progress) -> str:
 
 def _about_the_rows(project: Project, session: Session, fit: Fit) -> str:
     """Where the table came from, and all that a reader should know before trusting its rows."""
-    name = session.source.name if session.source else project.file_name
     (n_rows, n_columns), prepared = project.given.shape, project.prepared(session.state)
     size = f"{counted(n_rows, 'row')} and {counted(n_columns, 'column')}"
-    lines = [f"Data: {name}, with {size}." if name else f"Data: {size}."]
+    lines = [f"Data: {project.name}, with {size}." if project.name else f"Data: {size}."]
     if lost := n_rows - len(prepared.table):
         lines.append(f"{counted(lost, 'row')} left out by the steps below.")
     warnings = [*project.reading_notes, *prepared.skipped]

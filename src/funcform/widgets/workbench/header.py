@@ -85,7 +85,7 @@ class Header(Tab):
         self._announce(self.editor.suggest()._repr_html_())
 
     def _report(self) -> None:
-        name = Path(self.editor.table_name or "model").name.partition(".")[0]
+        name = Path(self.editor.project.name or "model").name.partition(".")[0]
         paths = numbered_paths(notebook_folder() / f"{name}-report.html")
         path = self.editor.report(next(path for path in paths if not path.exists()))
         # The link holds the page itself, since the kernel may be on another computer.
