@@ -19,6 +19,7 @@ def launches(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "environ", os.environ.copy())
     monkeypatch.setattr(cli, "bundled_folder", lambda name: bundle)
     monkeypatch.setattr(LabApp, "launch_instance", recorded.append)
+    monkeypatch.setattr("funcform.server.version", lambda name: "8.1.5")
     return recorded
 
 
@@ -135,3 +136,10 @@ def test_a_folder_that_cannot_be_made_is_named(tmp_path, launches):
     (tmp_path / "taken").touch()
     with pytest.raises(SystemExit, match=r"'taken'.*--dir"):
         cli.main(["--dir", "taken"])
+
+
+def test_jupyterlab_is_not_started_on_an_ipywidgets_that_it_cannot_show(launches, monkeypatch):
+    monkeypatch.setattr("funcform.server.version", lambda name: "7.7.1")
+    with pytest.raises(SystemExit, match="ipywidgets>=8"):
+        cli.main([])
+    assert not launches

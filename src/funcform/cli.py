@@ -33,8 +33,10 @@ def main(argv: Sequence[str] | None = None) -> None:
     except OSError as error:
         sys.exit(f"funcform: cannot write to {str(folder)!r}: {error.strerror}. Use another --dir.")
     # Imported late, so that a refusal above comes at once.
-    from funcform.server import open_in_jupyterlab
+    from funcform.server import can_show_widgets, open_in_jupyterlab
 
+    if not can_show_widgets():
+        sys.exit('funcform: JupyterLab needs a newer ipywidgets. Run: pip install "ipywidgets>=8"')
     open_in_jupyterlab(notebook, rest)
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -25,6 +26,11 @@ class PromptConnection(ZMQChannelsWebsocketConnection):
     def connect(self) -> Any:
         self.websocket_handler.set_nodelay(True)
         return super().connect()
+
+
+def can_show_widgets() -> bool:
+    """JupyterLab 4 draws nothing from ipywidgets 7, which funcform allows for Colab's sake."""
+    return int(version("ipywidgets").partition(".")[0]) >= 8
 
 
 def open_in_jupyterlab(notebook: Path, arguments: Sequence[str]) -> None:

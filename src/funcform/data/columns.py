@@ -123,7 +123,7 @@ def as_factor(values: Any, name: str = "values") -> pd.Categorical:
         names = [str(level) for level in levels]
         if len(set(names)) < len(names):
             # Values that read alike, such as 1 and "1", are one level.
-            return as_factor(column.astype("str"))
+            return as_factor(column.astype("str").where(codes >= 0))
         order = sorted(range(len(names)), key=lambda i: (names[i].casefold(), names[i].swapcase()))
     else:
         order = found.argsort().tolist()
@@ -135,9 +135,9 @@ def factorized(column: pd.Series) -> tuple[Ints, pd.Index]:
     """A code for each row, -1 where it is missing, and the distinct values as they first appear."""
     try:
         return pd.factorize(column)
-    except (TypeError, NotImplementedError):
+    except (TypeError, NotImplementedError, OverflowError):
         raise FuncformError(
-            f"{column.name} holds lists or other containers. Give it one plain value a row."
+            f"{column.name} holds lists or other odd values. Give it one plain value a row."
         ) from None
 
 

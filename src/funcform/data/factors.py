@@ -59,7 +59,9 @@ def fct_reorder(
     present = ~np.isnan(numbers) & (codes >= 0)
     if not present.all():
         numbers, codes = numbers[present], codes[present]
-    found = pd.Series(numbers, copy=False).groupby(codes, sort=False).agg(fun)
+    # Before pandas 3, a bare `max` or `np.median` brings a warning.
+    summary = fun if isinstance(fun, str) else lambda group: fun(group)
+    found = pd.Series(numbers, copy=False).groupby(codes, sort=False).agg(summary)
     summaries = np.full(len(factor.array.categories), np.nan)
     summaries[found.index] = found
     return _reorder(factor, np.argsort(-summaries if desc else summaries, kind="stable"))

@@ -12,6 +12,7 @@ from funcform.errors import FuncformError, did_you_mean
 
 SCREENED_ROWS = 5_000
 _MOST_CELLS_COPIED = 1_000_000
+_COPIES_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -22,7 +23,7 @@ def as_frame(data: Table) -> pd.DataFrame:
     ['2020']
     """
     if isinstance(data, pd.DataFrame):
-        frame = data.copy(deep=False)
+        frame = data.copy(deep=not _COPIES_ON_WRITE)
     elif isinstance(data, Mapping):
         try:
             frame = pd.DataFrame(dict(data))

@@ -20,6 +20,7 @@ from funcform.views.measures import MOST_LEVELS_SHOWN
 from funcform.views.scene import Dots, Path, Scene
 
 _FONT = "font:12px/1.35 system-ui,sans-serif"
+_UNCLIPPED = 'style="overflow:visible"'
 _CHARACTER_WIDTH = 6.6
 _LEGEND_WIDTH, _LEGEND_HEIGHT = 185, 36
 # A chart gives up this much of its width before a neighbour has to move below it.
@@ -27,7 +28,10 @@ _NARROWEST = 0.58
 _ANCHORS = {"left": "start", "center": "middle", "right": "end"}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
-POINTING_STYLE = ".ff-figure:has([data-key]:is(:hover,:focus)) [data-key]{opacity:.15}" + "".join(
+POINTING_STYLE = (
+    ".ff-figure:has([data-key]:is(:hover,:focus)) [data-key]{opacity:var(--ff-behind,.15)}"
+    ".ff-legend{--ff-behind:.45}"
+) + "".join(
     f'.ff-figure:has([data-key="{key}"]:is(:hover,:focus)) [data-key="{key}"]'
     "{opacity:1;visibility:visible}"
     for key in range(MOST_LEVELS_SHOWN)
@@ -57,7 +61,7 @@ def to_svg(figure: Figure | Scene) -> str:
     top, right, bottom, left = _margins(figure)
     chart = (
         f'<svg x="{left}" y="{top}" width="{width - left - right}" '
-        f'height="{height - top - bottom}" overflow="visible">{_chart(figure)}</svg>'
+        f'height="{height - top - bottom}" {_UNCLIPPED}>{_chart(figure)}</svg>'
     )
     legend = ""
     if scene.legend:
@@ -91,7 +95,7 @@ def to_html(figure: Figure | Scene) -> str:
         f'<div class="ff-figure {NO_MATH}" style="display:flex;flex-wrap:wrap;{basis};{_FONT};'
         f'align-content:start;background:#fff;color:{palette.INK}">'
         f'<div class="ff-chart" {role} style="{basis};box-sizing:border-box;height:{height}px;'
-        f'padding:{padding}"><svg width="100%" height="100%" style="display:block;'
+        f'padding:{padding}"><svg style="display:block;width:100%;height:100%;'
         f'overflow:visible">{_chart(figure)}</svg></div>{_legend(scene)}</div>'
     )
 
@@ -135,7 +139,7 @@ def _chart(figure: Figure) -> str:
     handle = ""
     if figure.handle is not None:
         handle = (
-            f'<svg {_place(scene, *figure.handle)} overflow="visible"><circle class="ff-handle" '
+            f'<svg {_place(scene, *figure.handle)} {_UNCLIPPED}><circle class="ff-handle" '
             f'r="7" fill="{palette.VERMILION}" stroke="#fff" stroke-width="1.5"/></svg>'
         )
     return f"<g>{axes}</g><g>{_shapes(scene)}</g>{moving}{handle}"
@@ -156,7 +160,7 @@ def _shapes(scene: Scene) -> str:
     round_dots = [dots for dots in scene.all_dots if not dots.crossed]
     parts = [stretched(scene, [*thin, *scene.areas, *round_dots, *bold], density_image(scene))]
     parts += [
-        f'<svg class="ff-cross" {_place(scene, x, y)} overflow="visible">'
+        f'<svg class="ff-cross" {_place(scene, x, y)} {_UNCLIPPED}>'
         f'<path d="M-6 0H6M0-6V6" stroke="{dots.color}" stroke-width="3.5"/></svg>'
         for dots in scene.dots
         if dots.crossed
@@ -177,7 +181,7 @@ def _axes(scene: Scene, size: tuple[int, int], margins: tuple[int, int, int, int
     for share, label in _ticks(scene.x, most_x):
         lines.append(f'<line x1="{share:.2%}" x2="{share:.2%}" y2="100%"/>')
         x_labels.append(
-            f'<svg x="{share:.2%}" y="100%" overflow="visible"><text text-anchor="end" '
+            f'<svg x="{share:.2%}" y="100%" {_UNCLIPPED}><text text-anchor="end" '
             f'transform="translate(3 13) rotate(-35)">{label}</text></svg>'
             if _is_turned(scene, size)
             else f'<text x="{share:.2%}" y="100%" dy="16">{label}</text>'
@@ -195,7 +199,7 @@ def _axes(scene: Scene, size: tuple[int, int], margins: tuple[int, int, int, int
         f'<g font-size="13" fill="currentColor" text-anchor="middle">'
         f'<text class="ff-x-title" x="50%" y="100%" dy="{bottom - 7}">'
         f"{_text(shorten(scene.x.title, room_across))}</text>"
-        f'<svg y="50%" overflow="visible"><text class="ff-y-title" transform="rotate(-90)" '
+        f'<svg y="50%" {_UNCLIPPED}><text class="ff-y-title" transform="rotate(-90)" '
         f'y="{14 - left}">{_text(shorten(scene.y.title, room_up))}</text></svg>'
         f'<text x="50%" y="-9">{_text(scene.title)}</text></g>'
     )

@@ -11,7 +11,7 @@ import pandas as pd
 
 from funcform.analysis.choosing.suggestion import Suggestion, suggest
 from funcform.data.columns import column_kind
-from funcform.data.tables import get_column
+from funcform.data.tables import as_frame, get_column
 from funcform.errors import FuncformError, did_you_mean, require_choice
 from funcform.formula.expression import Column
 from funcform.formula.parsing import Formula, Term, parse_formula, term_text
@@ -38,7 +38,7 @@ class Editor(Keeper):
     @property
     def data(self) -> pd.DataFrame:
         """The table after the filters and merges."""
-        return self.project.prepared(self.current).table.copy(deep=False)
+        return as_frame(self.project.prepared(self.current).table)
 
     @property
     def fit(self) -> Fit:

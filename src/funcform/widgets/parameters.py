@@ -165,7 +165,7 @@ class ParameterExplorer(RowExplorer):
         }
 
     def _reported(self, name: str, chosen: State) -> Any:
-        if name != "point" or chosen["terms"] is None:
+        if name != "point":
             return super()._reported(name, chosen)
         with suppress(FuncformError):
             return tuple(point_in(self._space, self._view(chosen), chosen["point"]).tolist())
