@@ -11,13 +11,13 @@ from scipy import special
 from funcform.data.aliases import Bools, Floats, Ints
 from funcform.data.columns import factorized
 from funcform.data.tables import describe_rows
-from funcform.errors import FuncformError, require_choice, require_level
+from funcform.errors import FuncformError, require_level
 from funcform.model.coded_rows import CodedRows
 from funcform.model.cross_products import NEGLIGIBLE, find_basis
+from funcform.model.errors_choice import Errors
 from funcform.model.solution import Solution
 from funcform.text import counted, listing
 
-KINDS = ("classical", "HC0", "HC1", "HC2", "HC3")
 FEW_CLUSTERS = 30
 
 
@@ -84,14 +84,11 @@ def few_clusters_notes(n_clusters: int) -> list[str]:
     return [note] if n_clusters < FEW_CLUSTERS else []
 
 
-def estimate_covariance(
-    coded: CodedRows, solution: Solution, kind: str, cluster: str | None
-) -> Covariance:
+def estimate_covariance(coded: CodedRows, solution: Solution, errors: Errors) -> Covariance:
     """The covariance as R's `vcov`, or sandwich's `vcovHC` and `vcovCL`, give it."""
-    kind = {name.casefold(): name for name in KINDS}.get(kind.casefold(), kind)
-    require_choice("the kind of covariance", kind, KINDS)
-    if cluster is not None:
-        return _clustered(coded, solution, "HC1" if kind == "classical" else kind, str(cluster))
+    kind = errors.kind
+    if errors.cluster is not None:
+        return _clustered(coded, solution, kind, errors.cluster)
     if kind == "classical" or solution.rss == 0:
         return Covariance(solution.root * np.sqrt(solution.variance), solution.df_residual, kind)
     power = {"HC2": 1, "HC3": 2}.get(kind, 0)
@@ -126,7 +123,6 @@ def cluster_codes(coded: CodedRows, cluster: str) -> tuple[Ints, int]:
 
 
 def _clustered(coded: CodedRows, solution: Solution, kind: str, cluster: str) -> Covariance:
-    require_choice("with clusters, the kind of covariance", kind, ("HC0", "HC1"))
     codes, count = cluster_codes(coded, cluster)
     scale = count / (count - 1) if solution.df_residual else np.nan
     if kind == "HC1":

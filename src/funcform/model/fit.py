@@ -18,22 +18,36 @@ from funcform.model.coded_rows import CodedRows
 from funcform.model.covariance import Covariance, as_table, estimate_covariance, from_table
 from funcform.model.effects import describe_effects
 from funcform.model.equation import Equation, write_equation
+from funcform.model.errors_choice import Errors
+from funcform.model.findings.evidence import Evidence
+from funcform.model.findings.finding import Findings
+from funcform.model.findings.kinds import FINDERS
 from funcform.model.least_squares import solve
 from funcform.model.prediction import Predictor
 from funcform.model.response_scale import ResponseScale
 from funcform.model.spec import Spec
-from funcform.model.unequal_variance import find_disagreement
 from funcform.text import counted, listing, number
 
 
-def lm(formula: str, data: Table, weights: Any = None) -> "Fit":
+def lm(
+    formula: str,
+    data: Table,
+    weights: Any = None,
+    *,
+    vcov: str | None = None,
+    cluster: str | None = None,
+    time: str | None = None,
+) -> "Fit":
     """Fit a linear model from an R formula. `weights` is a column's name or one number a row.
+
+    The errors are classical, or of the kind `vcov`. `cluster` names a column whose groups of rows
+    are not independent; `time`, one along which neighbouring rows are not.
 
     >>> from funcform import datasets
     >>> lm("dist ~ speed", datasets.cars()).coef.round(4).to_dict()
     {'(Intercept)': -17.5791, 'speed': 3.9324}
     """
-    fit = Fit(Spec.read(formula, data, weights))
+    fit = Fit(Spec.read(formula, data, weights, Errors.read(vcov, cluster, time)))
     _warn(fit.problems)
     return fit
 
@@ -53,7 +67,8 @@ class Fit:
     """A fitted model. It never changes, so threads may share it.
 
     Methods that take `vcov` accept "classical", "HC0" to "HC3", or a frame from `Fit.vcov`; and
-    `cluster`, the name of a column whose groups of rows are not independent.
+    `cluster`, the name of a column whose groups of rows are not independent. Both default to the
+    fit's own.
     """
 
     def __init__(self, spec: Spec) -> None:
@@ -68,7 +83,8 @@ class Fit:
         self.deviance = solution.rss
         self.estimates = solution.coef
         """The coefficients as an array, in which a redundant one is 0."""
-        self._covariances: dict[tuple[str, str | None], Covariance] = {}
+        self._covariances: dict[Errors, Covariance] = {}
+        self._evidence = Evidence(coded, solution, FINDERS)
 
     def update(self, formula: str | Formula | None = None, rows: Any = None) -> "Fit":
         """Fit again with another formula, or on some of the table's rows.
@@ -168,11 +184,19 @@ class Fit:
         """The rows left out, with the reasons, then any problems."""
         return self.coded.notes + self.problems
 
-    @cached_property
+    @property
+    def findings(self) -> Findings:
+        """What is wrong with the fit, worst first, each as a sentence that names its cure."""
+        return self.find()
+
+    def find(self, *kinds: str) -> Findings:
+        """The findings of only some kinds, which takes less time."""
+        return self._evidence.find(*kinds)
+
+    @property
     def variance_notice(self) -> str:
         """A sentence if classical and robust errors differ, beyond chance and enough to matter."""
-        found = find_disagreement(self._solution)
-        return found.sentence(self.design.names[found.place]) if found else ""
+        return next((finding.sentence for finding in self.find("variance")), "")
 
     def covariance(self, vcov: Any = None, cluster: str | None = None) -> Covariance:
         """The covariance that a choice of `vcov` and `cluster` stands for."""
@@ -181,11 +205,9 @@ class Fit:
                 raise FuncformError("give a covariance matrix or a cluster, not both.")
             is_ready = isinstance(vcov, Covariance)
             return vcov if is_ready else from_table(vcov, self.design.names, self.df_residual)
-        if not isinstance(cluster, str | int | None):
-            raise FuncformError("cluster must be a column's name. Add the labels to the table.")
-        choice = (vcov or "classical", cluster)
+        choice = self.spec.errors.changed(vcov, cluster)
         if choice not in self._covariances:
-            self._covariances[choice] = estimate_covariance(self.coded, self._solution, *choice)
+            self._covariances[choice] = estimate_covariance(self.coded, self._solution, choice)
         return self._covariances[choice]
 
     def warned_covariance(self, vcov: Any, cluster: str | None) -> Covariance:
@@ -194,7 +216,7 @@ class Fit:
         _warn(covariance.notes, depth=4)
         return covariance
 
-    def vcov(self, kind: str = "classical", cluster: str | None = None) -> pd.DataFrame:
+    def vcov(self, kind: str | None = None, cluster: str | None = None) -> pd.DataFrame:
         """The coefficients' covariance matrix. `cluster` implies HC1."""
         return as_table(self.warned_covariance(kind, cluster), self.design.names, self.is_redundant)
 
@@ -224,8 +246,7 @@ class Fit:
         """All that R's `summary` holds, with a notice if the errors that it shows would mislead."""
         covariance = self.covariance(vcov, cluster)
         notes = [*self.notes, *covariance.notes]
-        if covariance.is_classical and self.variance_notice:
-            notes.append(self.variance_notice)
+        notes += self._evidence.notes_under(covariance)
         return summary.Summary(
             self.formula,
             summary.residual_quartiles(self._solution),

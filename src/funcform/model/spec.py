@@ -10,6 +10,7 @@ from funcform.data.aliases import Bools, Floats, Table
 from funcform.data.columns import as_weights, weights_name
 from funcform.data.tables import as_frame, choose_rows, with_own_copy
 from funcform.formula.parsing import Formula, parse_formula, require_formula
+from funcform.model.errors_choice import CLASSICAL, Errors
 from funcform.model.family import GAUSSIAN, Family
 
 
@@ -27,15 +28,23 @@ class Spec:
     family: Family = GAUSSIAN
     text: str | None = None
     """The formula as the user wrote it."""
+    errors: Errors = CLASSICAL
+    """The errors that every method gives unless it is asked for others."""
+
+    @property
+    def cluster(self) -> str | None:
+        return self.errors.cluster
 
     @staticmethod
-    def read(formula: str, data: Table, weights: Any = None) -> "Spec":
+    def read(formula: str, data: Table, weights: Any = None, errors: Errors = CLASSICAL) -> "Spec":
         """From the arguments that users give."""
         require_formula(formula)
         table = as_frame(data)
         parsed = parse_formula(formula, table.columns)
         weighting = as_weights(weights, table), weights_name(weights)
-        return Spec(parsed, with_own_copy(table, parsed.columns), *weighting, text=formula.strip())
+        errors.require_columns(table)
+        table = with_own_copy(table, [*parsed.columns, *errors.columns])
+        return Spec(parsed, table, *weighting, text=formula.strip(), errors=errors)
 
     def changed(self, formula: str | Formula | None = None, rows: Any = None) -> "Spec":
         """See `Fit.update`."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from funcform.errors import FuncformError
-from funcform.model.covariance import KINDS
+from funcform.model.errors_choice import CLUSTERED_KINDS, KINDS
 from funcform.views.centres import centres
 from funcform.views.parameter_space import OVERLAYS, ParameterSpace, ParameterView
 from funcform.widgets import controls
@@ -17,7 +17,6 @@ from funcform.widgets.explorer import Explorer
 _NONE = ("none", "")
 _LEVELS = [step / 100 for step in range(50, 100)]
 _UNEQUAL = [step / 10 for step in range(21)]
-_CLUSTERED_KINDS = ("HC0", "HC1")
 
 
 def parameter_controls(
@@ -67,10 +66,10 @@ def parameter_controls(
         if chosen["cluster"] is None:
             return Setting(kind, KINDS)
         kind = "HC1" if kind == "classical" else kind
-        return Setting(kind, [(f"{k}, clustered", k) for k in sorted({*_CLUSTERED_KINDS, kind})])
+        return Setting(kind, [(f"{k}, clustered", k) for k in sorted({*CLUSTERED_KINDS, kind})])
 
     def cluster_by(chosen: State, column: str) -> State:
-        can_stay = not column or chosen["vcov"] in _CLUSTERED_KINDS
+        can_stay = not column or chosen["vcov"] in CLUSTERED_KINDS
         return {"cluster": column or None, "vcov": chosen["vcov"] if can_stay else "classical"}
 
     return [

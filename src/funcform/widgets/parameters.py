@@ -14,7 +14,7 @@ from funcform.analysis.regions.ellipse import choose_terms
 from funcform.data.tables import get_column
 from funcform.errors import FuncformError, require_choice, require_level
 from funcform.formula.powers import as_power
-from funcform.model.covariance import KINDS
+from funcform.model.errors_choice import KINDS
 from funcform.model.fit import Fit, require_fit
 from funcform.plots.svg import Figure
 from funcform.session.view_code import parameter_script

@@ -35,6 +35,7 @@ def bootstrap(
     generator = seeded_generator(n, seed)
     if not fit.df_residual or not fit.rank:
         raise FuncformError(f"there is nothing to resample. {fit.problems[-1]}")
+    cluster = fit.spec.cluster if cluster is None else cluster
     clusters, n_units = (None, fit.n) if cluster is None else cluster_codes(fit.coded, str(cluster))
     resampler = Resampler(fit, clusters, n_units)
     estimates = np.concatenate(
@@ -44,7 +45,7 @@ def bootstrap(
         ]
     )
     estimates = estimates[~np.isnan(estimates[:, 0])]
-    covariance = fit.covariance(cluster=cluster)
+    covariance = fit.covariance("classical", cluster)
     estimates[:, fit.is_redundant | np.isnan(covariance.std_errors)] = np.nan
     if not len(estimates):
         raise FuncformError(

@@ -76,7 +76,9 @@ def simulate_coverage(
     require_fit(fit, "simulate_coverage")
     if not (isinstance(unequal, int | float | np.number) and 0 <= unequal <= MAX_UNEQUAL):
         raise FuncformError(f"unequal must be from 0 (equal) to {MAX_UNEQUAL}, not {unequal!r}.")
-    generator, region = seeded_generator(n, seed), find_region(fit, terms, level, fit.covariance())
+    generator = seeded_generator(n, seed)
+    region = find_region(fit, terms, level, fit.covariance("classical"))
+    cluster = fit.spec.cluster if cluster is None else cluster
     radii, clusters = (region.radius, region.radius), ""
     if cluster is not None:
         covariance = fit.covariance("HC1", cluster := str(cluster))

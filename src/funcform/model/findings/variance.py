@@ -1,11 +1,14 @@
 """Notice when unequal variance makes the classical standard errors misleading."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
 from funcform.data.aliases import Floats
+from funcform.model.findings.evidence import Evidence
+from funcform.model.findings.finding import Cure, Finding
 from funcform.model.solution import Solution
 
 # Errors this many times too small take a 95% region's coverage down to about 89%.
@@ -23,10 +26,17 @@ class Disagreement:
     place: int
     ratio: float
 
-    def sentence(self, term: str) -> str:
-        return (
-            f"The variance is unequal, so the classical errors mislead: for {term} the robust "
-            f'error is {self.ratio:.2f} times the classical one. Use vcov="HC3".'
+
+def find_unequal_variance(evidence: Evidence) -> Iterator[Finding]:
+    is_classical = evidence.spec.errors.kind == "classical"
+    if is_classical and evidence.is_least_squares and (found := find_disagreement(evidence.solution)):
+        yield Finding(
+            "variance",
+            "The variance is unequal, so the classical errors mislead: for "
+            f"{evidence.coded.design.names[found.place]} the robust error is {found.ratio:.2f} "
+            'times the classical one. Use vcov="HC3".',
+            max(found.ratio, 1 / found.ratio),
+            cure=Cure("Use HC3 errors", vcov="HC3"),
         )
 
 
