@@ -1,5 +1,6 @@
 """Every widget control in real JupyterLab: from a key press to the last change in the picture."""
 
+from functools import partial
 from statistics import median
 
 from benchmarks.timing import report
@@ -113,7 +114,21 @@ SLIDERS = {
 OTHERS = {
     SCATTER: {"smoother": choose("Smoother", "gam", "loess", "gam"), "Adjust": click("Adjust")},
     LEVELS: {"Points": click("Points")},
-    PARAMETERS: {"Errors": choose("Errors", "HC0", "HC1", "HC3"), "dragging": drag()},
+    PARAMETERS: {
+        "Errors": choose("Errors", "HC0", "HC1", "HC3"),
+        "dragging": drag(),
+        "Across": choose("Across", "log(carat)", "(Intercept)", "log(carat)"),
+    },
+}
+SWEPT = {
+    SCATTER: {"Span": press("Span", "<<<")},
+    LEVELS: {"Span": press("Span", "<<<")},
+    PARAMETERS: {name: press(name, ">>>") for name in ("Level", "Turn")},
+}
+REFITTED = {
+    SCATTER: {"x power": press("x power", "<<<")},
+    LEVELS: {"Merges": press("Merges", ">>>")},
+    PARAMETERS: {name: press(name, ">>>") for name in ("Power", "Centre")},
 }
 
 
@@ -164,7 +179,12 @@ def run():
         peer = time_peer(page)
         measure(page, N_DIAMONDS, peer, SLIDERS, ", sent ahead", 25)
         measure(page, N_DIAMONDS, peer, OTHERS, "", 8)
-        measure(page, N_DIAMONDS, peer, PREDICTORS, ", not computed ahead", 5, is_ahead=False)
+        unprepared = partial(measure, page, N_DIAMONDS, peer, is_ahead=False)
+        unprepared(SWEPT, ", not sent ahead", 8)
+        # The chart and its verdicts come in one frame. Any notice comes in the next.
+        for explorers in (PREDICTORS, REFITTED):
+            unprepared(explorers, ", not computed ahead, to the verdicts", 5, part="chart")
+        unprepared(PREDICTORS, ", not computed ahead, to any notice", 5)
         lab.close(page)
 
         # The peer's time is the one with no delay, since these steps are to stay as quick.

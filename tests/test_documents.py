@@ -15,8 +15,8 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_a_notebook_is_saved_with_pictures_and_no_dead_widgets(path):
     saved = path.read_text("utf-8")
-    assert "image/png" in saved
-    assert "widget-view" not in saved
+    assert "image/" in saved
+    assert '"model_id"' not in saved
     assert path.stat().st_size < 1_500_000
 
 

@@ -1,7 +1,6 @@
 """Run the walk-throughs and save their outputs: python tools/refresh_notebooks.py [NOTEBOOK ...]
 
-A widget is saved as its picture alone. Saved as a widget, it would show "model not found" until
-its cell was run.
+An explorer is saved as its picture alone, since the widget means nothing without its kernel.
 """
 
 import io
@@ -13,8 +12,9 @@ import nbformat
 from nbclient import NotebookClient
 from PIL import Image
 
+from funcform.widgets.still import WIDGET_TYPE
+
 NOTEBOOKS = Path(__file__).resolve().parents[1] / "notebooks"
-WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
 def shrink(encoded: str) -> str:
@@ -30,10 +30,9 @@ def refresh(path: Path) -> None:
     notebook = nbformat.read(path, as_version=4)
     NotebookClient(notebook, record_timing=False, store_widget_state=False).execute()
     notebook.metadata.language_info = {"name": "python"}
-    for cell in notebook.cells:
-        for output in cell.get("outputs", []):
-            data = output.get("data", {})
-            data.pop(WIDGET, None)
+    for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
+        cell.outputs = [each for each in cell.outputs if WIDGET_TYPE not in each.get("data", {})]
+        for data in (output.get("data", {}) for output in cell.outputs):
             if "image/png" in data:
                 data["image/png"] = shrink(data["image/png"])
     nbformat.write(notebook, path)
