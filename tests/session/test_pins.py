@@ -87,3 +87,24 @@ def test_a_removed_pin_comes_back_with_undo(mpg):
     assert editor.comparison().formula.tolist() == ["hwy ~ drv", "hwy ~ displ"]
     with pytest.raises(ff.FuncformError, match="no pin 2"):
         editor.unpin(2)
+
+
+def test_a_pin_takes_no_part_in_the_other_columns_recodings(mpg):
+    editor = pinned(mpg, "hwy ~ displ")
+    editor.set_kind("cyl", "factor")
+    assert editor.comparison().current.tolist() == [True]
+    editor.add("cyl")
+    editor.restore(0)
+    assert editor.data.cyl.dtype == "category"
+
+
+def test_a_pin_whose_numbers_now_hold_a_word_is_not_fitted_as_a_factor(mpg):
+    data = mpg.astype({"cyl": str})
+    editor = edit(data, "hwy", "work.json")
+    editor.set_kind("cyl", "numeric")
+    editor.add("cyl")
+    editor.pin()
+    editor.formula = "hwy ~ displ"
+    table = edit(data.replace({"cyl": {"5": "five"}}), "hwy", "work.json").comparison()
+    assert np.isnan(table.bic[0])
+    assert "holds 'five'" in table.note[0]

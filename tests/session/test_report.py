@@ -7,6 +7,10 @@ import pandas as pd
 import pytest
 
 import funcform as ff
+from funcform.plots.svg import Figure, to_html
+from funcform.views.remembered import RememberedViews
+from funcform.views.view import View
+from funcform.views.workspace import Workspace
 from tests.awkward import awkward_table
 from tests.session.helpers import edit
 
@@ -31,8 +35,9 @@ def test_it_names_the_file_and_holds_its_warnings_the_pins_and_the_panels(mpg):
     assert f"{(mpg.displ >= 6).sum()} rows left out by the steps" in page[""]
     assert re.search("On reading the file: .*lost", page[""])
     rows = mpg[mpg.displ < 6]
-    first, second = (ff.lm(f, rows).glance()["bic"] for f in ("hwy ~ drv", "hwy ~ drv + displ"))
-    assert f">{first - second:.1f}<" in page["Comparison"]
+    first, second = (ff.lm(f, rows).glance() for f in ("hwy ~ drv", "hwy ~ drv + displ"))
+    behind = [f"{first[score] - second[score]:.1f}" for score in ("aic", "bic")]
+    assert re.findall(r">([\d.]+)</td>", page["Comparison"])[:3] == ["3", *behind]
     assert re.findall('aria-label="(.*?)"', page["Effects"]) == [
         "hwy against drv",
         "hwy against displ",
@@ -83,3 +88,17 @@ def test_it_never_overwrites_unasked(six):
     with pytest.raises(ff.FuncformError, match="overwrite=True"):
         edit(six, "y").report("model.html")
     assert Path("model.html").read_text() == "mine"
+
+
+def test_a_frame_is_adjusted_for_the_other_terms_and_weighted(mpg):
+    editor = edit(mpg, "hwy", weights="cyl")
+    editor.formula = "hwy ~ displ + drv"
+    frame = sections(editor)["Checks"].split("<section>")[1]
+    space = Workspace(mpg, "cyl")
+    view = View("displ", "hwy", adjust=editor.fit.parsed.terms[1:])
+    assert to_html(Figure(RememberedViews(space, False).scene(view), (600, 360))) in frame
+
+
+def test_it_names_a_step_that_was_skipped(six):
+    edit(six, "y", "work.json").leave_out(0)
+    assert "skipped: the table no longer has" in sections(edit(six[1:], "y", "work.json"))[""]

@@ -12,7 +12,9 @@ from numpy.testing import assert_allclose
 import funcform as ff
 from funcform.data.uploads import save_upload
 from funcform.session import recent
+from funcform.session.history import Edit
 from funcform.session.sources import FileSource, ReadingOptions
+from funcform.session.steps import LeaveOut
 from funcform.session.story import story_list
 from tests.session.helpers import assert_code_agrees, edit, run
 
@@ -284,3 +286,14 @@ def test_the_manuals_example_of_the_format_opens():
     editor = edit(session=WORK)
     editor.redo()
     assert (editor.formula, editor.fit.n, len(editor.current.pins)) == ("dist ~ speed", 48, 1)
+
+
+def test_twins_that_were_left_out_are_each_found_again(six):
+    data = pd.concat([six, six.tail(1), six.tail(1)], ignore_index=True)
+    edit(data, "y", WORK).commit(Edit(steps=(LeaveOut.of(data, [5, 6]),)))
+    assert edit(data[::-1], "y", WORK).data.x.tolist() == [6, 5, 4, 3, 2, 1]
+
+
+def test_a_column_that_nothing_uses_may_change_its_kind(six):
+    edit(six.assign(remark=np.nan), "y", WORK).add("x")
+    assert edit(six.assign(remark="late"), "y", WORK).formula == "y ~ x"
