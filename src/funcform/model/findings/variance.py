@@ -29,7 +29,11 @@ class Disagreement:
 
 def find_unequal_variance(evidence: Evidence) -> Iterator[Finding]:
     is_classical = evidence.spec.errors.kind == "classical"
-    if is_classical and evidence.is_least_squares and (found := find_disagreement(evidence.solution)):
+    if (
+        is_classical
+        and evidence.is_least_squares
+        and (found := find_disagreement(evidence.solution))
+    ):
         yield Finding(
             "variance",
             "The variance is unequal, so the classical errors mislead: for "
