@@ -1,12 +1,16 @@
 import json
 import os
+import re
 import shutil
 import stat
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import funcform as ff
@@ -297,3 +301,16 @@ def test_twins_that_were_left_out_are_each_found_again(six):
 def test_a_column_that_nothing_uses_may_change_its_kind(six):
     edit(six.assign(remark=np.nan), "y", WORK).add("x")
     assert edit(six.assign(remark="late"), "y", WORK).formula == "y ~ x"
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150)
+@given(st.data())
+def test_a_file_with_any_one_value_spoilt_opens_or_is_refused(mpg, data):
+    text = VERSION_1.read_text()
+    start, end = data.draw(st.sampled_from([m.span() for m in re.finditer(r'".*?"|\d+', text)]))
+    other = data.draw(st.sampled_from(['""', '"hwy"', '"é"', "-1", "1e99", "null", "[]", "{}"]))
+    WORK.write_text(text[:start] + other + text[end:], "utf-8")
+    with suppress(ff.FuncformError):
+        editor = edit(mpg, "hwy", WORK)
+        assert editor.code().startswith("import")
+        editor.comparison()

@@ -57,7 +57,7 @@ def comparison_table(comparison: pd.DataFrame, has_buttons: bool = False) -> str
         if has_buttons and row.pinned:
             actions = ["remove"] if row.current else ["restore", "remove"]
             buttons = " ".join(_button(action, place, row.formula) for action in actions)
-            cells.append(f'<td style="{_SCORE};white-space:nowrap">{buttons}</td>')
+            cells.append(f'<td style="{_SCORE}">{buttons}</td>')
         name = f"<b>{escape(row.formula)}</b> (current)" if row.current else escape(row.formula)
         notes = html_lines(filter(None, [row.recoded, row.note]))
         rows.append(

@@ -10,12 +10,12 @@ from funcform.analysis.progress import stage
 from funcform.data.aliases import Progress
 from funcform.display import html_lines
 from funcform.errors import FuncformError
-from funcform.formula.parsing import Formula
+from funcform.formula.parsing import Formula, term_columns, term_text
 from funcform.session.fragments import verdict_lines
 from funcform.session.history import State
 from funcform.session.project import Project
 from funcform.session.report.figures import captioned
-from funcform.text import counted
+from funcform.text import counted, listing
 from funcform.views.candidates import Candidate, candidate_view, rank_candidates
 from funcform.views.judgement import Judgement, judge_model
 from funcform.views.remembered import RememberedViews
@@ -59,7 +59,9 @@ def predictor_slider(project: Project, state: State, progress: Progress) -> str:
     drawing, n_frames = stage(progress, 0.3, 1), len(judged) + len(ranked[:_MOST_CANDIDATES])
     for column, found in judged.items():
         drawn = picture(partial(own_view, column)) if len(frames) < _MOST_DRAWN else ""
-        frames[column] = drawn + html_lines(["In the model."]) + _findings(found)
+        terms = listing(term_text(t) for t in fit.parsed.terms if column in term_columns(t))
+        about = f"In the model as {terms}. The verdicts judge the model as it stands."
+        frames[column] = drawn + html_lines([about]) + _findings(found)
         drawing(len(frames) / n_frames)
     for column, candidate in ranked[:_MOST_CANDIDATES]:
         frames[column] = candidate_frame(candidate)
