@@ -17,6 +17,7 @@ SUMMARISED = {
     "one label": [*NORTH, "Subtotal,11,61.5", "", *SOUTH, "Subtotal,8,52.5", "", "TOTAL:,19,114"],
     "one subtotal": [*NORTH, "Total North,11,61.5", *SOUTH],
     "a group of one": [*NORTH, "Sum,11,61.5", SOUTH[0], "Sum,1,12", SOUTH[1], "Sum,7,40.5"],
+    "groups called Media": [*NORTH, "Media Total,11,61.5", *SOUTH, "Multimedia Total,8,52.5"],
     "above": ["Total,19,114", *NORTH, *SOUTH],
     "above each group": ["Total,11,61.5", *NORTH, "Total,8,52.5", *SOUTH],
     "sorted in": [*NORTH[:1], "Total,19,114", *NORTH[1:], *SOUTH],

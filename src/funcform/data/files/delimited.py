@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 from statistics import mode
 from typing import Any
 
@@ -42,7 +42,8 @@ def read_delimited(data: bytes, options: Options) -> Grid:
         cell, titles, _ = spaced_layout([line.lstrip("# ") for line in lines[skip:]])
         skip += titles if options.skip is None else 0
         data, sep = _with_tabs(data, cell, skip), "\t"
-    elif b'"' in data and b' "' in data:  # Arrow sees a quote only at the very start of a cell.
+    elif b'"' in data and b' "' in data and (f'{sep} "'.encode() in data or b'  "' in data):
+        # Arrow sees a quote only at the very start of a cell.
         data = re.sub(rf"(?<![^{re.escape(sep)}\r\n]) *({_QUOTED})".encode(), rb"\1", data)
     lines = list(islice(_lines(data), skip + HEAD_LINES))
 
@@ -52,9 +53,8 @@ def read_delimited(data: bytes, options: Options) -> Grid:
         return _split_lines(data, start, stop if end else len(data), first + 1, sep, width)
 
     blocks = split(skip, len(lines), mode(widths(lines[skip:], sep) or [1]))
-    head = dict(
-        sorted(p for at, cells in blocks for p in zip(at.tolist(), as_rows(cells), strict=True))
-    )
+    rows = (zip(at.tolist(), as_rows(cells), strict=True) for at, cells in blocks)
+    head = dict(sorted(chain(*rows)))
     labelled = options.header and _has_row_labels(head, lines, sep)
     if labelled:
         head[min(head)].insert(0, "")
@@ -118,11 +118,9 @@ def _has_row_labels(head: dict[int, list[str]], lines: list[str], sep: str) -> b
     quoted = all(lines[line - 1].startswith('"') for line in list(head)[:2])
     counted = "".join(labels) in "012345" and (len(rows) > 3 or sep != ",")
     worded = sep != "," and not is_figure(labels[0]) and is_figure(rows[0][1])
-    # Otherwise the first line may be a title, or each row may end in a separator.
-    sure = (len(names) > 1 or is_figure(labels[0]) or has_figures(rows[0])) and any(
-        row[-1] for row in rows
-    )
-    return bool(sure and (quoted or counted or worded))
+    titled = len(names) == 1 and not (is_figure(labels[0]) or has_figures(rows[0]))
+    ends_in_separator = not any(row[-1] for row in rows)
+    return bool(quoted or counted or worded) and not (titled or ends_in_separator)
 
 
 def _split_lines(
@@ -202,10 +200,9 @@ def _joined(blocks: list[Block], names: list[str]) -> Grid:
         if beyond := columns[width:]:
             filled = np.flatnonzero(~np.all([is_empty(column) for column in beyond], axis=0))
             extra.update(zip(lines[filled], as_rows([c.take(filled) for c in beyond]), strict=True))
+        nothing = [pa.nulls(len(lines), NO_TEXT.type)] if len(columns) < width else []
         for j, column in enumerate(chunks):
-            column += (
-                columns[j].chunks if j < len(columns) else [pa.nulls(len(lines), NO_TEXT.type)]
-            )
+            column += columns[j].chunks if j < len(columns) else nothing
     columns = [pa.chunked_array(column, NO_TEXT.type) for column in chunks]
     lines = np.concatenate([lines for lines, _ in blocks] or [np.arange(0)])
     grid = Grid(names, columns, lines, short_lines=short, extra_cells=extra)

@@ -6,7 +6,7 @@ from statistics import mode
 from funcform.data.files.dates import DATE
 from funcform.data.files.header import has_figures
 
-ONE_COLUMN = "\x1f"
+_ONE_COLUMN = "\x1f"
 # The comma comes last and loses ties: it also stands in numbers and in sentences.
 _SEPARATORS = "\t;|,"
 _QUOTED = re.compile(r'"[^"]*"')
@@ -37,7 +37,7 @@ def find_separator(lines: list[str]) -> str:
     later = found[sep][len(found[sep]) // 2 :]
     seldom_cut = agreeing[sep] < 2 or 2 * later.count(1) > len(later)
     numbers = all(_NUMBER.fullmatch(line.strip()) for line in lines[1:])
-    return ONE_COLUMN if found[sep][:1] == [1] and (seldom_cut or numbers) else sep
+    return _ONE_COLUMN if found[sep][:1] == [1] and (seldom_cut or numbers) else sep
 
 
 def spaced_layout(lines: list[str]) -> tuple[re.Pattern[str], int, list[list[str]]]:

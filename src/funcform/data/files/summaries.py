@@ -44,7 +44,7 @@ def find_summaries(grid: Grid, options: Options) -> tuple[Bools, list[str]]:
     levels: set[str] = set()
     starts = [0]
     for (at, label), following in zip(labels.items(), [*list(labels)[1:], count], strict=True):
-        is_sum = not _says(_MEAN, label)
+        is_sum = not _is_average(label)
         if (label in levels or len(levels) > _MOST_LEVELS) and not (at >= end and is_sum):
             continue
         above = filter(len, (numbers[s:at][~found[s:at]] for s in [*starts[:-50:-1], 0]))
@@ -82,7 +82,7 @@ def _labels(grid: Grid) -> tuple[dict[int, str], int]:
     if not labels and grid.columns[0].null_count == 1 and not grid.columns[0][-1].is_valid:
         labels[end - 1] = ""  # A sum is often left without a label.
     # Averages of groups go on to the end of the table. Elsewhere, "Average" is a grade.
-    wanted = f"{_SUM}|all|{_MEAN}" if _says(_MEAN, " ".join(labels.values())) else f"{_SUM}|all"
+    wanted = f"{_SUM}|all|{_MEAN}" if any(map(_is_average, labels.values())) else f"{_SUM}|all"
     for column in filter(has_letters, filter(is_text, grid.columns)):
         words = column.unique()
         words = words.filter(pc.match_substring_regex(pc.ascii_lower(words), wanted)).to_pylist()
@@ -105,11 +105,10 @@ def _measurements(grid: Grid, options: Options) -> Floats:
 def _summarises(row: Floats, label: str, run: Floats) -> bool:
     """Whether enough of a row's numbers are what its label says of the rows in `run`."""
     if len(run) == 1:
-        return bool(np.nansum(row)) and np.array_equal(
-            row[row == row], np.nan_to_num(run[0, row == row])
-        )
+        filled = ~np.isnan(row)
+        return bool(row[filled].any() and (row == np.nan_to_num(run[0]))[filled].all())
     named = (f for word, f in _STATISTICS.items() if re.fullmatch(rf"(?i:{word})\W*", label))
-    statistic = next(named, np.mean if _says(_MEAN, label) else np.sum)
+    statistic = next(named, np.mean if _is_average(label) else np.sum)
     hits = []
     for value, column in zip(row, run.T, strict=True):
         cells = column[np.isfinite(column)]
@@ -117,10 +116,8 @@ def _summarises(row: Floats, label: str, run: Floats) -> bool:
         if np.isfinite(value) and len(cells) > 1 and (cells != value).any():
             exact = statistic(cells)
             rounding = 0.501 / 10 ** len(np.format_float_positional(value).partition(".")[2])
-            slack = max(
-                min(rounding, cells.std() / 10),
-                abs(exact) * (1e-3 if statistic is np.sum else 1e-6),
-            )
+            drift = abs(exact) * (1e-3 if statistic is np.sum else 1e-6)  # Parts are rounded too.
+            slack = max(min(rounding, cells.std() / 10), drift)
             hits.append(value != 0 and abs(value - exact) <= slack)
             # One sum far above its parts is enough: the other cells may be rates.
             if hits[-1] and statistic is np.sum and value > max(1.5 * cells.max(), 15):
@@ -128,5 +125,9 @@ def _summarises(row: Floats, label: str, run: Floats) -> bool:
     return 2 * sum(hits) > len(hits)
 
 
+def _is_average(label: str) -> bool:
+    return _says(_MEAN, label) and not _says(_SUM, label)
+
+
 def _says(words: str, label: str) -> bool:
-    return bool(re.search(words, label, re.IGNORECASE))
+    return bool(re.search(rf"\b(?:{words})\b", label, re.IGNORECASE))
