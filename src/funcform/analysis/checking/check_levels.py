@@ -1,40 +1,52 @@
-"""Compare a factor's levels one by one, and name those that stand out."""
+"""Compare a factor's levels: are they parallel and separated, and which stand out?"""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import special
 
-from funcform.analysis.checking.broken_lines import ROWS_BESIDE_KNOT, Shape
-from funcform.analysis.checking.departures import Departure, Noise, measure
-from funcform.analysis.checking.verdicts import Thresholds, Verdict
+from funcform.analysis.checking.broken_lines import ROWS_BESIDE_KNOT, pooled, straight
+from funcform.analysis.checking.curves import Curves
+from funcform.analysis.checking.departures import measure
+from funcform.analysis.checking.error_variance import ErrorVariance
+from funcform.analysis.checking.verdicts import Verdict
+from funcform.analysis.checking.wording import Question, answer
 from funcform.data.aliases import Bools, Floats
-from funcform.text import listing, number, percent
+from funcform.text import digits_apart, listing, percent, spoken
 
 FEWEST_ROWS = 2 * ROWS_BESIDE_KNOT
 _MOST_NAMED = 4
 
 
 class Levels:
-    """Each level's slope, height and verdicts."""
+    """Each level's slope, height and verdicts. Where levels bend, their curves are compared."""
 
-    def __init__(self, noise: Noise, bend: Departure, thresholds: Thresholds) -> None:
-        self.cells = cells = noise.cells
-        self.rows = rows = cells.rows
+    def __init__(self, curves: Curves) -> None:
+        self.rows, self.thresholds = rows, thresholds = curves.rows, curves.thresholds
+        bend = curves.bend
+        bends = bend.overall.is_real and bend.overall.size > thresholds.linear
+        curved = bool(bends or rows.curve)
+        if curved and not curves.cells.shares_knots:
+            curves = curves.on_shared_knots(curves.cells.grid[1])
+        self.curves, self.cells = curves, cells = curves, curves.cells
+        self.curved = curved = curved and cells.shares_knots
+        self.noun = "curve" if curved else "slope"
         self.names = np.array(rows.levels, dtype=object)
         self.counts = cells.counts.sum(axis=1).astype(int)
         self.thin = self.counts < FEWEST_ROWS
-        self.compared = _shares_range(cells.low, cells.high)
 
-        uncrossed = ~(rows.uses_x & rows.uses_factor)
-        self.straight = cells.straight(np.ones_like(uncrossed))
-        self.parallel = cells.parallel(uncrossed, self.compared)
-        self.doubt = Noise(cells, self.parallel)
-        self.tilt = measure(self.parallel, self.straight, noise, self.doubt, thresholds.confidence)
+        own = curves.flexible if curved else curves.form
+        self.shared = pooled(cells, ~(rows.uses_x & rows.uses_factor), curved, own_heights=True)
+        errors = curves.errors, ErrorVariance(self.shared), thresholds.confidence
+        self.tilt = measure(self.shared, own, *errors)
+        # Lines that cross have the same height on average, yet are not one line.
+        self.may_cross = self.tilt.overall.lower > thresholds.separated
+        single = pooled(cells, ~rows.uses_factor, curved, own_heights=False)
+        self.separation = measure(single, own if self.may_cross else self.shared, *errors)
+
         self.slopes, self.offsets = self._slopes(), self._offsets()
-        self.overlaps = self._overlaps(noise, thresholds)
-
+        self.overlaps = self._overlaps()
         self.sizes = {"linear": bend.levels.size, "parallel": self.tilt.levels.size}
         self.reasons = self._reasons()
         self.statuses = {
@@ -46,114 +58,154 @@ class Levels:
             ]
         }
 
-    def _parallel_lines(self, shape: Shape, kept: Bools) -> tuple[Floats, Floats]:
-        """Each level's mean and shared slope, after removing the other terms but the `kept`."""
-        lines = self.parallel.lines(self.cells.adjusted_sums(shape.coef * ~kept))[:, 0]
-        return lines[:, 0], lines[:, 1] / self.cells.sd
-
     def _slopes(self) -> Floats:
-        uses_x, uses_factor = self.rows.uses_x, self.rows.uses_factor
-        _, shared = self._parallel_lines(self.straight, uses_x)
-        sums = self.cells.adjusted_sums(self.straight.coef * ~(uses_x & uses_factor))
-        own = (self.straight.lines(sums) - self.parallel.lines(sums))[:, 0, 1] / self.cells.sd
-        return np.where(self.cells.low < self.cells.high, shared + own, np.nan)
+        """Each level's least-squares slope, given the terms that do not involve x."""
+        cells = self.cells
+        lines = straight(cells) if self.rows.period else self.curves.form
+        slopes = lines.lines(lines.coef * ~self.rows.uses_x)[:, 0, 1] / cells.sd
+        return np.where(cells.low < cells.high, slopes, np.nan)
 
     def _offsets(self) -> Floats:
-        """Each level's height above the average level, when all share one slope."""
-        if not self.compared.any():
+        """Each level's height above the average level, when all share one slope or curve."""
+        cells = self.cells
+        if not cells.compared.any():
             return np.full(len(self.names), np.nan)
-        means, slopes = self._parallel_lines(self.parallel, self.rows.uses_factor)
-        heights = means - slopes * (self.cells.mean - self.cells.mean.mean())
-        heights -= np.average(heights, weights=self.cells.level_weights * self.compared)
-        return np.where(self.compared, heights, np.nan)
+        lines = self.shared.lines(self.shared.coef * ~self.rows.uses_factor)[:, 0]
+        heights = lines[:, 0] + lines[:, 1] * (cells.mean.mean() - cells.mean) / cells.sd
+        weights = cells.level_weights * cells.compared
+        return np.where(cells.compared, heights - heights @ weights / weights.sum(), np.nan)
 
-    def _overlaps(self, noise: Noise, thresholds: Thresholds) -> tuple[tuple[str, str], ...]:
-        judged = np.flatnonzero(self.compared & ~self.thin)
+    def _overlaps(self) -> tuple[tuple[str, str], ...]:
+        cells, thresholds = self.cells, self.thresholds
+        judged = np.flatnonzero(cells.compared & ~self.thin)
         order = judged[np.argsort(self.offsets[judged])]
-        variances = (noise.cautious[..., 0, 0].sum(axis=1) / self.cells.level_weights**2)[order]
+        variances = self.curves.errors.hc3[..., 0, 0].sum(axis=1) / cells.level_weights**2
+        variances = variances[order] * self.separation.design_effect
         margins = special.ndtri(thresholds.confidence) * np.sqrt(variances[1:] + variances[:-1])
-        close = np.diff(self.offsets[order]) - margins <= thresholds.separated * noise.sd_y
-        pairs = np.sort(np.column_stack([order[:-1], order[1:]])[close], axis=1)
-        return tuple((self.names[a], self.names[b]) for a, b in sorted(pairs.tolist()))
+        close = np.diff(self.offsets[order]) - margins <= thresholds.separated * cells.sd_y
+        pairs = sorted(map(sorted, zip(order[:-1][close], order[1:][close], strict=True)))
+        return tuple((self.names[a], self.names[b]) for a, b in pairs)
 
     def _reasons(self) -> dict[str, np.ndarray]:
         """For each check, why each level cannot be judged by it, or ""."""
-        x = self.rows.along
-        thin, few = (self.thin, "too few rows"), f"too little spread in {x}"
-        apart = ~self.compared, f"no shared range of {x}"
+        narrow = f"too little spread in {self.rows.along}"
+        apart = np.where(self.cells.compared, "", f"no shared range of {self.rows.along}")
         causes = {
-            "linear": [thin, (np.isnan(self.sizes["linear"]), few)],
-            "parallel": [thin, apart, (np.isnan(self.slopes), few)],
-            "separated": [thin, apart],
+            "linear": np.where(np.isnan(self.sizes["linear"]), narrow, ""),
+            "parallel": np.where(np.isnan(self.slopes) & self.cells.compared, narrow, apart),
+            "separated": apart,
         }
-        return {
-            name: np.select([where for where, _ in each], [why for _, why in each], "")
-            for name, each in causes.items()
-        }
+        return {name: np.where(self.thin, "too few rows", why) for name, why in causes.items()}
 
-    @property
-    def obstacle(self) -> str:
-        """Why no two levels can be compared, or ""."""
-        x = self.rows.along
-        return "" if self.compared.any() else f"The levels have no shared range of {x}"
+    def parallel(self) -> Verdict:
+        rows, opening = self.rows, ""
+        if not self.curved and (ends := self._ends(self.slopes, "parallel")):
+            slopes = self.slopes[list(ends)]
+            low, high = (spoken(slope, min(digits_apart(*slopes), 4)) for slope in slopes)
+            first, last = (f"{rows.by} {self.names[end]}" for end in ends)
+            opening = f"slopes run from {low} for {first} to {high} for {last}"
+            opening = f"every slope is {low}" if low == high else opening
+        lacking = f"Fewer than two levels have a {self.noun} of their own in {rows.along}."
+        question = Question(
+            "parallel",
+            "difference",
+            f"one shared {self.noun} in {rows.variable}",
+            self._obstacle(lacking),
+            opening,
+        )
+        return self.qualify(answer(question, self.tilt, self.curves))
 
-    def slope_range(self) -> str:
-        slopes = self._judged(self.slopes, "parallel")
-        if not len(slopes):
-            return "No level has enough rows for a slope of its own"
-        low, high = number(slopes.min(), 3), number(slopes.max(), 3)
-        return f"Every slope is {low}" if low == high else f"Slopes run from {low} to {high}"
+    def separated(self) -> Verdict:
+        rows, opening = self.rows, ""
+        if ends := self._ends(self.offsets, "separated"):
+            gap = rows.fit.scale.gap(self.offsets[ends[1]] - self.offsets[ends[0]]).named
+            pair = f"{rows.by} {self.names[min(ends)]} and {self.names[max(ends)]}"
+            widest = "gap" if len(self.names) == 2 else "widest gap"
+            opening = f"the {widest} is {gap}, between {pair}"
+            if self.may_cross:
+                opening = f"on average {opening}, but it changes with {rows.along}"
+        question = Question(
+            "separated",
+            "separation",
+            f"ignoring {rows.by}",
+            self._obstacle(f"The other terms already fix the levels of {rows.by}."),
+            opening,
+        )
+        return self.qualify(answer(question, self.separation, self.curves))
 
-    def offset_range(self) -> str:
-        offsets = self._judged(self.offsets, "separated")
-        if len(offsets) < 2:
-            return "Few levels have enough rows for a height of their own"
-        levels = "levels" if len(offsets) == len(self.offsets) else f"{len(offsets)} levels judged"
-        return f"The {levels} span {self.rows.fit.scale.gap(np.ptp(offsets)).named}"
+    def _ends(self, values: Floats, name: str) -> tuple[int, int] | None:
+        """The levels with the least and the greatest value, of two or more that can be judged."""
+        judged = np.flatnonzero(self.reasons[name] == "")
+        order = judged[values[judged].argsort()]
+        return (order[0], order[-1]) if len(order) > 1 else None
 
-    def _judged(self, values: Floats, name: str) -> Floats:
-        return values[self.reasons[name] == ""]
+    def _obstacle(self, otherwise: str) -> str:
+        apart = f"The levels of {self.rows.by} have no shared range of {self.rows.along}."
+        return otherwise if self.cells.compared.any() else apart
 
     def qualify(self, verdict: Verdict) -> Verdict:
         """The verdict, naming the levels at fault, the overlaps, and the levels left unjudged."""
-        if np.isnan(verdict.size):
+        if np.isnan(verdict.size) or not verdict.upper:
             return verdict
         reasons = self.reasons[verdict.name]
-        clauses = [verdict.finding, *self._exceptions(verdict)]
-        for reason in dict.fromkeys(reasons[reasons != ""].tolist()):
-            clauses.append(f"unsure of {self._named(reasons == reason)} ({reason})")
-        verdict = replace(verdict, finding="; ".join(clauses))
+        unjudged = "; ".join(
+            f"{self._named(reasons == reason)} ({reason})"
+            for reason in dict.fromkeys(reasons[reasons != ""].tolist())
+        )
         # Finding no departure means little when most rows had no chance to show one.
         if verdict.upper < verdict.threshold and self._share(reasons != "") > 0.5:
-            return replace(verdict, status="unsure", mend="")
-        return verdict
+            finding = f"Most rows are in levels that cannot be judged: {unjudged}."
+            return replace(
+                verdict, status="unsure", is_real=False, answer="unsure", finding=finding
+            )
+        if verdict.name != "separated":
+            verdict = self._with_faults(verdict)
+        elif verdict.status == "pass" and self.overlaps and len(self.names) > 2:
+            verdict = verdict.adding(self._overlap_sentence())
+        return verdict.adding(f"Not judged alone: {unjudged}.") if unjudged else verdict
 
-    def _exceptions(self, verdict: Verdict) -> list[str]:
-        if verdict.name == "separated":
-            return [self._overlap_clause()] if self.overlaps and verdict.status == "pass" else []
+    def _with_faults(self, verdict: Verdict) -> Verdict:
         at_fault = self.statuses[verdict.name] == "fail"
         if not at_fault.any():
-            return []
+            return verdict
+        if at_fault.all():
+            return verdict.adding("Every level bends.") if self._is_bend(verdict) else verdict
         names, one = self._named(at_fault), at_fault.sum() == 1
-        if verdict.name == "linear":
-            fault = f"{names} {'bends' if one else 'bend'}"
+        if self._is_bend(verdict):
+            fault = f"the {'line' if one else 'lines'} for {names} {'bends' if one else 'bend'}"
+        elif verdict.name == "linear":
+            fault = f"it misses the shape for {names}"
+        elif len(at_fault) == 2:
+            # Of two levels, neither is the odd one out.
+            return verdict
         else:
-            fault = f"{names}'s slope differs" if one else f"the slopes of {names} differ"
-        return [f"{fault}, on {percent(self._share(at_fault))} of rows"]
+            fault = (
+                f"{names}'s {self.noun} differs" if one else f"the {self.noun}s of {names} differ"
+            )
+        fault = f"{fault}, on {percent(self._share(at_fault))} of rows"
+        if verdict.status != "pass":
+            return verdict.adding(f"Level by level, {fault}.")
+        exception = f"As an exception, {fault}, which barely moves the fit as a whole."
+        return replace(verdict, answer="yes, on the whole").adding(exception)
 
-    def _overlap_clause(self) -> str:
+    def _is_bend(self, verdict: Verdict) -> bool:
+        return verdict.name == "linear" and not self.rows.curve
+
+    def _overlap_sentence(self) -> str:
         first, *rest = (f"{a} and {b}" for a, b in self.overlaps)
         if len(rest) >= _MOST_NAMED:
             rest[_MOST_NAMED - 2 :] = [f"{len(rest) - _MOST_NAMED + 2} more pairs"]
-        return f"{first} overlap" + (f", as do {', '.join(rest)}" if rest else "")
+        also = f", as do {', '.join(rest)}" if rest else ""
+        where = " in average height" if self.may_cross else ""
+        return f"Not every level stands apart{where}: {self.rows.by} {first} overlap{also}."
 
     def _named(self, chosen: Bools) -> str:
-        return listing(self.names[chosen], _MOST_NAMED)
+        return f"{self.rows.by} {listing(self.names[chosen], _MOST_NAMED)}"
 
     def _share(self, chosen: Bools) -> float:
         return float(self.counts[chosen].sum() / self.counts.sum())
 
-    def table(self) -> pd.DataFrame:
+    def columns(self) -> dict[str, Any]:
         columns = {
             "level": self.rows.levels,
             "n": self.counts,
@@ -164,11 +216,4 @@ class Levels:
         for name, statuses in self.statuses.items():
             columns |= {name: statuses.tolist(), f"{name}_size": self.sizes[name]}
         reasons = zip(*(each.tolist() for each in self.reasons.values()), strict=True)
-        notes = ["; ".join(filter(None, dict.fromkeys(each))) for each in reasons]
-        return pd.DataFrame(columns | {"note": notes})
-
-
-def _shares_range(low: Floats, high: Floats) -> Bools:
-    """For each range, whether any other meets it."""
-    met = np.searchsorted(np.sort(low), high, "right") - np.searchsorted(np.sort(high), low)
-    return met > 1
+        return columns | {"note": ["; ".join(filter(None, dict.fromkeys(r))) for r in reasons]}

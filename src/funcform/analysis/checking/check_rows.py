@@ -1,101 +1,145 @@
 """Gather what a check needs from a fit: y, x on the fit's transform, levels and other terms."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from funcform.data.aliases import Bools, Floats, Ints
-from funcform.data.columns import (
-    as_predictor_factor,
-    column_kind,
-    finite_numbers,
-    level_name,
-)
-from funcform.data.tables import get_column
+from funcform.data.columns import as_predictor_factor, column_kind, finite_numbers, level_name
+from funcform.data.tables import get_column, spread_rows
 from funcform.errors import FuncformError
-from funcform.formula.evaluation import evaluate, factor_variable
-from funcform.formula.expression import Call, Column, Expression
+from funcform.formula.evaluation import evaluate, settings_of
+from funcform.formula.expression import Call, Column, Expression, is_call
 from funcform.formula.frame import missing_note
-from funcform.formula.functions import is_basis
 from funcform.formula.matrix import Matrix
 from funcform.formula.parsing import Term, term_columns
+from funcform.formula.transforms import find_transform
+from funcform.model.covariance import cluster_codes
 from funcform.model.fit import Fit, require_fit
 from funcform.text import listing
+
+_SCREENED_ROWS = 16_000
 
 
 @dataclass(frozen=True, eq=False)
 class CheckRows:
-    """The fit's rows that have a value of x and a level. Without a factor, all share one level."""
+    """A fit's rows, with a value of x and a level each. Without a factor, all share one level."""
 
     fit: Fit
     along: str | None
+    by: str | None
     variable: Expression | None
     """x as a formula spells it. Without one, x is 0 in every row."""
-    factor: Expression | None
+    period: float | None
+    """If given, x is the variable's place within this period."""
+    curve: tuple[Expression, ...]
+    """The fit's variables for x, unless they make a straight line."""
     x: Floats
     y: Floats
     weights: Floats | None
     codes: Ints
     levels: list[str]
+    clusters: Ints | None
     others: Matrix
-    """The fit's columns, less those of a straight line for each level."""
+    """The fit's columns, less those that the check fits for itself."""
     uses_x: Bools
     """For each column of `others`, whether its term involves x."""
     uses_factor: Bools
-    notes: tuple[str, ...]
+
+    @property
+    def is_crossed(self) -> bool:
+        """Whether the fit gives each level the whole of a line or curve of its own."""
+        terms = [term for term in self.fit.parsed.terms if self.by in term_columns(term)]
+        is_factor = len(self.levels) == 2 or bool(self.fit.design.factor_of(str(self.by)))
+        forms = self.curve or (self.variable,)
+        return is_factor and all(any(form in term for term in terms) for form in forms)
+
+    @cached_property
+    def screened(self) -> Ints | slice:
+        """The rows on which knots are chosen."""
+        n = len(self.y)
+        return slice(None) if n <= _SCREENED_ROWS else spread_rows(n, _SCREENED_ROWS)
 
 
-def variable_along(fit: Fit, column: str) -> Expression:
-    """A numeric column on the fit's transform of it, which for a basis is what lies inside."""
-    for variable in fit.parsed.variables:
-        if variable.columns == (column,) and variable not in fit.design.levels:
-            return (
-                variable.arguments[0]
-                if isinstance(variable, Call) and is_basis(variable)
-                else variable
-            )
-    return Column(column)
+def gather_rows(
+    fit: Fit, along: str | None, by: str | None = None, cycle: Call | None = None
+) -> CheckRows:
+    """The rows for checking `along`, within the levels of `by`, or within the period of `cycle`."""
+    curve: tuple[Expression, ...] = ()
+    variable, x, period = None, np.zeros(fit.n), None
+    if along is not None:
+        variable = cycle.arguments[0] if cycle else variable_along(fit, along)
+        forms = _variables_of(fit, along)
+        curve = forms if set(forms) - {variable} else ()
+        x = _numbers(fit, variable)
+    if cycle:
+        period = _period(fit, cycle)
+        x = x % period
+    codes, levels = _levels(fit, by)
 
+    def is_refitted(term: Term) -> bool:
+        return all(v.columns == (by,) or (v == variable and not curve) for v in term)
 
-def gather_rows(fit: Fit, along: str | None, by: str | None = None) -> CheckRows:
-    """The rows for checking `along`, within the levels of `by` if there is one."""
-    _require_predictors(fit, along, by)
-    fit, notes = _where_present(fit, [name for name in (along, by) if name is not None])
-    variable = None if along is None else variable_along(fit, along)
-    factor, codes, levels = None, np.zeros(fit.n, dtype=np.intp), [""]
-    if by is not None:
-        factor = fit.design.factor_of(by)
-        groups = fit.values(factor) if factor else as_predictor_factor(fit.column(by))
-        codes, levels = (
-            groups.codes.astype(np.intp),
-            list(map(level_name, groups.categories.tolist())),
-        )
-        factor = factor or factor_variable(fit.spec.table, by)
-        if len(levels) < 2:
-            raise FuncformError(
-                f"{by} has only the level {levels[0]!r} in the rows used, so there is nothing to "
-                "compare. Use check_continuous."
-            )
-    others, terms = _other_terms(fit, variable, by)
+    terms = [term for term in fit.design.terms if not is_refitted(term.variables)]
+    places = np.array([place for term in terms for place in term.span], dtype=np.intp)
+    columns = [term_columns(term.variables) for term in terms for _ in term.span]
     return CheckRows(
         fit,
         along,
+        by,
         variable,
-        factor,
-        np.zeros(fit.n) if variable is None else _numbers(fit, variable),
+        period,
+        curve,
+        x,
         fit.y,
         fit.weights,
         codes,
         levels,
-        others,
-        np.array([along in term_columns(term) for term in terms], dtype=bool),
-        np.array([by in term_columns(term) for term in terms], dtype=bool),
-        tuple(notes),
+        _clusters(fit, codes),
+        fit.matrix.select(places).centred(),
+        np.array([along in names for names in columns], dtype=bool),
+        np.array([by in names for names in columns], dtype=bool),
     )
 
 
-def _where_present(fit: Fit, names: list[str]) -> tuple[Fit, list[str]]:
+def variable_along(fit: Fit, column: str) -> Expression:
+    """A column on the fit's transform of it, such as `log(x)` for `ns(log(x), 4)`."""
+    forms = _variables_of(fit, column)
+    if Column(column) in forms or column not in fit.ranges:
+        return Column(column)
+    for form in forms:
+        node = form
+        while isinstance(node, Call):
+            found = find_transform(node, fit.coded.learned)
+            is_scale = found and (node in forms or not found.is_linear)
+            if found and is_scale and found.allows(np.array(fit.ranges[column])):
+                return node
+            node = next(argument for argument in node.arguments if argument.columns)
+    return Column(column)
+
+
+def repeating_cycles(fit: Fit, column: str) -> list[Call]:
+    """The fit's `cycle` terms in a column that covers more than one of their periods."""
+    cycles = [v for v in _variables_of(fit, column) if isinstance(v, Call) and is_call(v, "cycle")]
+    return [v for v in cycles if np.ptp(_numbers(fit, v.arguments[0])) > _period(fit, v)]
+
+
+def crossed_factors(fit: Fit, column: str) -> list[str]:
+    """The factors, and numbers of two values, that the fit's interactions cross with a column."""
+    terms = (term_columns(term) for term in fit.parsed.terms if len(term) > 1)
+    partners = dict.fromkeys(name for names in terms if column in names for name in names)
+    return [
+        name
+        for name in partners
+        if name != column
+        and (fit.design.factor_of(name) or np.isin(fit.coded.numbers(name), fit.ranges[name]).all())
+    ]
+
+
+def where_present(fit: Fit, along: str | None, by: str | None) -> tuple[Fit, list[str]]:
     """The fit on the rows that have these columns too, and a note on each row left out."""
+    names = [name for name in (along, by) if name is not None]
     others = (name for name in names if name not in fit.parsed.predictors)
     gaps = {name: fit.spec.table[name].isna().to_numpy() & fit.used for name in others}
     if not (incomplete := tuple(name for name, rows in gaps.items() if rows.any())):
@@ -105,19 +149,27 @@ def _where_present(fit: Fit, names: list[str]) -> tuple[Fit, list[str]]:
     return fit.update(rows=kept), [*fit.notes, missing_note(fit.n - int(kept.sum()), incomplete)]
 
 
-def _require_predictors(fit: Fit, along: str | None, by: str | None) -> None:
+def require_predictors(fit: Fit, along: str | None, by: str | None) -> None:
     require_fit(fit, "a check")
-    for name in (name for name in (along, by) if name is not None):
-        get_column(fit.spec.table, name)
+    columns = {name: get_column(fit.spec.table, name) for name in (along, by) if name is not None}
+    for name in columns:
         if name in fit.parsed.response.columns and name not in fit.parsed.predictors:
             raise FuncformError(f"{name} is the response. Check one of its predictors.")
     if along == by:
         raise FuncformError(f"{by} cannot be checked along itself. Name another numeric column.")
-    if along is not None and column_kind(get_column(fit.spec.table, along)) == "factor":
+    if along is not None and column_kind(columns[along]) == "factor":
         raise FuncformError(
             f"{along} is a factor, and a numeric column is needed here. To check a factor, use "
             f"check_factor(fit, {along!r}, along=...) with a numeric column for along."
         )
+
+
+def _variables_of(fit: Fit, column: str) -> tuple[Expression, ...]:
+    return tuple(variable for variable in fit.parsed.variables if variable.columns == (column,))
+
+
+def _period(fit: Fit, cycle: Call) -> float:
+    return float(settings_of(cycle, fit.coded.learned)["period"])
 
 
 def _numbers(fit: Fit, variable: Expression) -> Floats:
@@ -127,16 +179,24 @@ def _numbers(fit: Fit, variable: Expression) -> Floats:
     return evaluate(variable, {name: finite_numbers(fit.column(name))}, fit.coded.learned)
 
 
-def _other_terms(
-    fit: Fit, variable: Expression | None, by: str | None
-) -> tuple[Matrix, list[Term]]:
-    """The columns that the check does not fit for itself, and the term of each."""
+def _levels(fit: Fit, by: str | None) -> tuple[Ints, list[str]]:
+    if by is None:
+        return np.zeros(fit.n, dtype=np.intp), [""]
+    factor = fit.design.factor_of(by)
+    groups = fit.values(factor) if factor else as_predictor_factor(fit.column(by))
+    levels = list(map(level_name, groups.categories.tolist()))
+    if len(levels) < 2:
+        raise FuncformError(
+            f"{by} has only the level {levels[0]!r} in the rows used, so there is nothing to "
+            "compare. Use check_continuous."
+        )
+    return groups.codes.astype(np.intp), levels
 
-    def is_replaced(term: Term) -> bool:
-        x_is_factor = variable is not None and fit.design.factor_of(variable.columns[0]) in term
-        return x_is_factor or all(v == variable or v.columns == (by,) for v in term)
 
-    terms = [term for term in fit.design.terms if not is_replaced(term.variables)]
-    kept = np.array([place for term in terms for place in term.span], dtype=np.intp)
-    matrix = fit.matrix.select(kept).centred()
-    return matrix, [term.variables for term in terms for _ in term.span]
+def _clusters(fit: Fit, levels: Ints) -> Ints | None:
+    if fit.spec.cluster is None:
+        return None
+    clusters, count = cluster_codes(fit.coded, fit.spec.cluster)
+    # Where the levels are the clusters themselves, only their rows are left to judge them by.
+    is_same = count == levels.max() + 1 == len(np.unique(levels * count + clusters))
+    return None if is_same else clusters.astype(np.intp)

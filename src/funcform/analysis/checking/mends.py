@@ -5,14 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from funcform.analysis.checking.broken_lines import Cells, Shape
-from funcform.analysis.checking.check_rows import CheckRows
+from funcform.analysis.checking.check_rows import CheckRows, gather_rows
+from funcform.analysis.checking.curves import fit_curves
+from funcform.analysis.checking.verdicts import DEFAULT_THRESHOLDS
 from funcform.data.aliases import Floats, Ints
 from funcform.data.columns import as_numbers, column_kind
 from funcform.data.tables import spread_rows
+from funcform.formula.evaluation import factor_variable
 from funcform.formula.expression import Expression, call
 from funcform.formula.matrix import Dummies, Matrix
-from funcform.formula.parsing import Formula, Term, term_columns
+from funcform.formula.parsing import Formula, Term
 from funcform.formula.powers import LADDER
 from funcform.formula.transforms import power_of
 from funcform.model.fit import Fit
@@ -31,25 +33,21 @@ def drop_column(fit: Fit, column: str) -> str:
     return str(replace(rest, intercept=rest.intercept or not rest.terms))
 
 
-def has_own_slopes(rows: CheckRows) -> bool:
-    """Whether the fit already crosses x with the factor."""
-    both = set(term_columns(_line(rows)))
-    return any(set(term_columns(term)) == both for term in rows.fit.parsed.terms)
-
-
-def free_slopes(rows: CheckRows) -> str:
+def free_slopes(fit: Fit, along: str, by: str) -> str:
     """The formula with a slope for each level, or "" if the fit has them."""
-    return "" if has_own_slopes(rows) else str(_crossed(_with_lines(rows), rows))
+    rows = gather_rows(fit, along, by)
+    return "" if rows.is_crossed else str(_crossed(_with_lines(rows), rows))
 
 
-def allow_bend(cells: Cells, bent: Shape, threshold: float) -> str:
-    """The simplest power or polynomial in x that comes well within `threshold` of the bend."""
-    rows = cells.rows
+def allow_bend(fit: Fit, along: str, by: str | None) -> str:
+    """The simplest power or polynomial in x that comes well within the threshold of the bend."""
+    rows, threshold = gather_rows(fit, along, by), DEFAULT_THRESHOLDS.linear
+    bent = fit_curves(rows, DEFAULT_THRESHOLDS).flexible
+    cells = bent.cells
     picked = spread_rows(len(rows.y), max(_ROWS, _ROWS_A_LEVEL * len(rows.levels)))
     others, weights = rows.others.take(picked), cells.weighted(np.ones(len(rows.y)))[picked]
     y = cells.y[picked] - others.times(bent.coef * ~rows.uses_x)
-    curve = cells.at_rows(bent.lines(cells.adjusted_sums(bent.coef)), picked)
-    missed = cells.y[picked] - others.times(bent.coef) - curve
+    missed = bent.residuals[picked]
     variance = weights @ np.square(missed) / len(y) * len(rows.y) / max(len(rows.y) - bent.rank, 1)
 
     # Mallows' Cp, so that a form gains nothing from its number of coefficients alone.
@@ -71,7 +69,10 @@ def _x(rows: CheckRows) -> Expression:
 
 
 def _line(rows: CheckRows) -> Term:
-    return (_x(rows),) if rows.factor is None else (_x(rows), rows.factor)
+    if rows.by is None:
+        return (_x(rows),)
+    fit = rows.fit
+    return _x(rows), fit.design.factor_of(rows.by) or factor_variable(fit.spec.table, rows.by)
 
 
 def _forms_of_x(formula: Formula, rows: CheckRows) -> list[Expression]:
@@ -83,7 +84,7 @@ def _with_lines(rows: CheckRows) -> Formula:
     formula = rows.fit.parsed
     for wanted in _line(rows):
         for old in [v for v in formula.variables if v.columns == wanted.columns]:
-            if wanted == rows.factor or old in rows.fit.design.levels:
+            if wanted != rows.variable or old in rows.fit.design.levels:
                 formula = formula.substitute(old, wanted)
         held = [v for v in formula.variables if v.columns == wanted.columns] or [wanted]
         formula = formula.with_terms([*formula.terms, *((v,) for v in held)])

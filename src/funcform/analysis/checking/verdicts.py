@@ -1,9 +1,11 @@
 """What a check returns, and the thresholds that it judges by."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from html import escape
 from numbers import Real
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import pandas as pd
 
@@ -12,7 +14,8 @@ from funcform.errors import FuncformError
 
 Status: TypeAlias = Literal["pass", "fail", "unsure"]
 
-_ANSWERS = {"pass": "yes", "fail": "no", "unsure": "unsure"}
+NEAR_MISS = "not quite"
+"""The answer when a bend or a tilt is real, but may be too small to matter."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,14 @@ class Thresholds:
 DEFAULT_THRESHOLDS = Thresholds()
 
 
+@dataclass(frozen=True)
+class Advice:
+    """What to do about a verdict: a sentence, and the formula that it proposes, if any."""
+
+    sentence: str = ""
+    mend: str = ""
+
+
 @dataclass(frozen=True, repr=False)
 class Verdict:
     """The answer to one question, such as "linear"."""
@@ -55,19 +66,38 @@ class Verdict:
     lower: float
     upper: float
     threshold: float
+    is_real: bool
+    """Whether the departure is beyond chance, whatever its size."""
+    question: str
+    answer: str
     finding: str
-    """The grounds for the answer, as clauses."""
-    mend: str = ""
-    """After a failure, a formula that would mend it, unless the fit needs no change."""
+    """The grounds for the answer, as sentences."""
+    advise: Callable[[], Advice] = field(default=Advice, compare=False)
+    """It may take a search, so it waits until `mend` or `sentence` is read."""
 
     @property
     def headline(self) -> str:
-        return f"{self.name.capitalize()}: {_ANSWERS[self.status]}."
+        return f"{self.question}: {self.answer}."
+
+    @property
+    def needs_mend(self) -> bool:
+        return self.status == "fail" or self.answer == NEAR_MISS
+
+    def adding(self, sentence: str) -> "Verdict":
+        return replace(self, finding=f"{self.finding} {sentence}")
+
+    @cached_property
+    def _advice(self) -> Advice:
+        return self.advise()
+
+    @property
+    def mend(self) -> str:
+        """A formula that would mend the departure, unless the fit needs no change."""
+        return self._advice.mend
 
     @property
     def sentence(self) -> str:
-        advice = f"; try {self.mend}" if self.mend else ""
-        return f"{self.finding}{advice}."
+        return f"{self.finding} {self._advice.sentence}".rstrip()
 
     def __repr__(self) -> str:
         return f"{self.headline} {self.sentence}"
@@ -111,10 +141,14 @@ class ContinuousCheck(Check):
 class FactorCheck(Check):
     """Whether a factor's levels are each `linear`, and are `parallel` and `separated`."""
 
-    levels: pd.DataFrame
-    """A row for each level: its rows, slope and offset, and its own verdicts."""
+    _level_columns: dict[str, Any]
     overlaps: tuple[tuple[str, str], ...]
     """The levels, next to each other in height, that are not shown to be apart."""
+
+    @cached_property
+    def levels(self) -> pd.DataFrame:
+        """A row for each level: its rows, slope and offset, and its own verdicts."""
+        return pd.DataFrame(self._level_columns)
 
     @property
     def parallel(self) -> Verdict:

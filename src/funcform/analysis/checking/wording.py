@@ -1,0 +1,111 @@
+"""Turn a measured departure into a verdict, in words that need no manual."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from funcform.analysis.checking.curves import Curves
+from funcform.analysis.checking.departures import Departure
+from funcform.analysis.checking.verdicts import NEAR_MISS, Status, Verdict
+from funcform.text import percent
+
+_ANSWERS = {"pass": "yes", "fail": "no", "unsure": "unsure"}
+
+
+@dataclass(frozen=True)
+class Question:
+    """The words that differ from one verdict to another."""
+
+    name: str
+    subject: str
+    """The departure, such as "bend"."""
+    simpler: str
+    """The simpler fit, such as "a straight line in x"."""
+    obstacle: str
+    """Why there is no size, if there is none."""
+    opening: str = ""
+    """A clause to come first."""
+    title: str = ""
+
+    @property
+    def wants_none(self) -> bool:
+        """Whether it is the lack of a departure that passes."""
+        return self.name in ("linear", "parallel")
+
+
+def answer(question: Question, departure: Departure, curves: Curves) -> Verdict:
+    sizes, threshold = departure.overall, getattr(curves.thresholds, question.name)
+    outcomes = ("fail", "pass") if question.wants_none else ("pass", "fail")
+    status, is_real = sizes.status(threshold, *outcomes).item(), bool(sizes.is_real)
+    size, lower, upper = float(sizes.size), float(sizes.lower), float(sizes.upper)
+    if not curves.cells.total:
+        finding = "The response is constant."
+    elif curves.errors.df <= 0:
+        finding = "There are too few rows to tell a pattern from noise."
+    elif np.isnan(size):
+        finding = question.obstacle
+    elif status == "unsure":
+        finding = _in_doubt(question, departure, threshold)
+    elif question.wants_none:
+        finding = _misfit(question, departure, status)
+    else:
+        finding = _effect(question, departure, status)
+    is_near_miss = question.wants_none and status == "unsure" and is_real
+    word = NEAR_MISS if is_near_miss else _ANSWERS[status]
+    title = question.title or question.name.capitalize()
+    return Verdict(
+        question.name, status, size, lower, upper, threshold, is_real, title, word, finding
+    )
+
+
+def _misfit(question: Question, departure: Departure, status: Status) -> str:
+    scale = departure.small.cells.rows.fit.scale
+    if not departure.typical:
+        return _sentence(question.opening, f"{question.simpler} misses nothing")
+    if status == "pass" and not departure.overall.is_real:
+        chance = f"{question.simpler} fits: any {question.subject} is too small to matter"
+        return _sentence(question.opening, chance)
+    typical, worst = scale.gap(departure.typical).named, scale.gap(departure.worst)
+    remark = ", too little to matter" if status == "pass" else ""
+    misses = f"{question.simpler} is typically off by {typical}{remark} (at worst by {worst})"
+    return _sentence(question.opening, misses)
+
+
+def _effect(question: Question, departure: Departure, status: Status) -> str:
+    if status == "fail" and not departure.overall.is_real:
+        most = _share(float(departure.overall.upper) ** 2, "at most ")
+        return _sentence(f"{question.simpler} loses {most} of the variance, too little to matter")
+    typical = departure.small.cells.rows.fit.scale.gap(departure.typical).named
+    lost = _share(float(departure.overall.size) ** 2)
+    remark = ", too little to matter" if status == "fail" else ""
+    cost = f"typically moves the fit by {typical}, and loses {lost} of the variance{remark}"
+    return _sentence(question.opening, f"{question.simpler} {cost}")
+
+
+def _in_doubt(question: Question, departure: Departure, threshold: float) -> str:
+    cells, sizes = departure.small.cells, departure.overall
+    lower, upper, limit = (
+        cells.rows.fit.scale.gap(float(size) * cells.sd_y)
+        for size in (sizes.lower, sizes.upper, threshold)
+    )
+    matters = f"where {limit.amount} would matter"
+    if sizes.is_real:
+        verb = "is typically off" if question.wants_none else "typically moves the fit"
+        extent = f"{question.simpler} {verb} by {lower.amount} to {upper.named}, {matters}"
+        doubt = f"the {question.subject} is real, but its size is in doubt: {extent}"
+        return _sentence(doubt) + (f" {_sentence(question.opening)}" if question.opening else "")
+    verb = "could typically be off" if question.wants_none else "could typically move the fit"
+    return (
+        f"No {question.subject} is clear, but these rows cannot rule one out: {question.simpler} "
+        f"{verb} by up to {upper.named}, {matters}."
+    )
+
+
+def _share(share: float, qualifier: str = "") -> str:
+    return "under 0.01%" if share < 1e-4 else qualifier + percent(share, 3 if share > 0.99 else 2)
+
+
+def _sentence(*clauses: str) -> str:
+    """Each clause must begin with a word of ours, since a column's name keeps its case."""
+    text = "; ".join(filter(None, clauses))
+    return f"{text[0].upper()}{text[1:]}."
