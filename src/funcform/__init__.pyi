@@ -24,6 +24,7 @@ from .errors import FuncformError as FuncformError
 from .errors import FuncformWarning as FuncformWarning
 from .model.anova import anova as anova
 from .model.fit import Fit as Fit
+from .model.fit import glm as glm
 from .model.fit import lm as lm
 from .plots.choosing import plot_merge_path as plot_merge_path
 from .plots.choosing import plot_ranking as plot_ranking

@@ -1,6 +1,6 @@
 # Writes the values that the tests expect, so that the tests themselves need no R.
 # From the repository's root: Rscript tests/reference/write_expected.R [topic ...]
-# Needs the packages car, ellipse, forcats, jsonlite, mgcv and sandwich.
+# Needs the packages car, ellipse, forcats, jsonlite, MASS, mgcv and sandwich.
 
 # funcform gives ordered factors treatment coding too.
 options(contrasts = c("contr.treatment", "contr.treatment"))

@@ -8,7 +8,7 @@ from typing import TypeAlias
 from funcform.errors import FuncformError
 from funcform.formula.expansion import expand_terms, stray_number
 from funcform.formula.expression import COMPARISONS, Column, Expression
-from funcform.formula.functions import is_whole_term
+from funcform.formula.functions import counts_trials, is_offset, is_whole_term
 from funcform.formula.grammar import parse_expression
 from funcform.formula.spellings import no_such_column, refuse_other_syntax
 from funcform.formula.tokens import Token, tokenize
@@ -36,6 +36,8 @@ class Formula:
     response: Expression
     terms: tuple[Term, ...] = ()
     intercept: bool = True
+    offsets: tuple[Expression, ...] = ()
+    """The calls of `offset`, which are in no term."""
 
     @cached_property
     def variables(self) -> tuple[Expression, ...]:
@@ -44,13 +46,13 @@ class Formula:
 
     @property
     def predictors(self) -> tuple[str, ...]:
-        """The columns on the right-hand side."""
+        """The columns that the terms use."""
         return term_columns(self.variables)
 
     @property
     def columns(self) -> tuple[str, ...]:
         """Every column used, the response's first."""
-        return term_columns((self.response, *self.variables))
+        return term_columns((self.response, *self.variables, *self.offsets))
 
     def with_terms(self, terms: Iterable[Term]) -> "Formula":
         """This response on other terms, without repeats and with interactions last."""
@@ -79,7 +81,7 @@ class Formula:
     @property
     def right_side(self) -> str:
         parts = ([] if self.intercept else ["0"]) + [term_text(term) for term in self.terms]
-        return " + ".join(parts) or "1"
+        return " + ".join([*parts, *map(str, self.offsets)]) or "1"
 
     def __str__(self) -> str:
         return f"{self.response} ~ {self.right_side}"
@@ -125,6 +127,7 @@ def _parse(formula: str, columns: tuple[str, ...], previous: Formula | None) -> 
     variables = list(numbered)
     numbered_terms, intercept = expand_terms(skeleton, variables)
     terms = tuple(tuple(variables[number] for number in term) for term in numbered_terms)
+    terms, offsets = _without_offsets(terms)
     if any(response in term for term in terms):
         raise FuncformError(f"{response} is on both sides of the formula. Drop it from the right.")
     # A misspelt name after a minus would leave in the model the very column meant to be dropped.
@@ -134,7 +137,18 @@ def _parse(formula: str, columns: tuple[str, ...], previous: Formula | None) -> 
             raise no_such_column(name, columns)
     if not terms and not intercept:
         raise FuncformError("the formula has no terms and no intercept. Add a term, or write ~ 1.")
-    return Formula(response, terms, intercept)
+    return Formula(response, terms, intercept, offsets)
+
+
+def _without_offsets(terms: tuple[Term, ...]) -> tuple[tuple[Term, ...], tuple[Expression, ...]]:
+    """As in R, crossing a whole side with a column leaves its offset alone."""
+    offsets = tuple(term[0] for term in terms if len(term) == 1 and is_offset(term[0]))
+    for variable in (variable for term in terms for variable in term):
+        if counts_trials(variable):
+            raise FuncformError(f"{variable} can only be a response. Put it before the ~.")
+        if is_offset(variable) and variable not in offsets:
+            raise FuncformError(f"{variable} cannot be in an interaction. Add it with +.")
+    return tuple(term for term in terms if not any(map(is_offset, term))), offsets
 
 
 def _with_dots_filled(tokens: Iterable[Token], previous: Formula) -> Iterator[Token]:

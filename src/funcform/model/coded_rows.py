@@ -21,6 +21,8 @@ from funcform.formula.matrix import Matrix
 from funcform.formula.parsing import term_columns
 from funcform.formula.precision import relative_rounding
 from funcform.formula.transforms import Transform, find_breaks, find_transform
+from funcform.model.cross_products import weighted
+from funcform.model.responses import take_response
 from funcform.model.spec import Spec
 from funcform.text import listing, spoken
 
@@ -40,16 +42,25 @@ class CodedRows:
     def __init__(self, spec: Spec) -> None:
         self.spec, self.formula = spec, spec.formula
         table, weights = spec.table, spec.weights
+        self.response = response = take_response(self.formula.response, table, spec.family)
+        labelled = response.columns(table) if response.labels else {}
         if spec.rows is not None:
             table = table.loc[spec.rows, table.columns.isin(self.formula.columns)]
             weights = None if weights is None else weights[spec.rows]
-        frame = read_variables(self.formula, table, weights)
+            labelled = {name: values[spec.rows] for name, values in labelled.items()}
+        if (trials := response.trials(table)) is not None:
+            weights = weighted(trials, weights)
+        frame = read_variables(self.formula, table, weights, labelled)
         self.values: Mapping[Expression, Any] = frame.values
         self.learned, self.notes = frame.learned, frame.notes
         self.complete, self.used = self._on_table(frame.complete), self._on_table(frame.used)
         self.y: Floats = self.values[self.formula.response]
         self.n = len(self.y)
         self.weights = None if weights is None else weights[frame.used]
+        self.trials = None if trials is None else trials[frame.used]
+        self.offset = _total([self.values[offset] for offset in self.formula.offsets])
+        if not spec.family.is_gaussian:
+            response.require_possible(self.y, table.index[frame.used])
         self.design = plan_design(self.formula, frame.values, self.n)
         self.matrix = self.design.matrix(frame.values, self.n)
         self._numeric = tuple(v for v in self.formula.variables if v not in self.design.levels)
@@ -86,15 +97,16 @@ class CodedRows:
 
     @cached_property
     def typical(self) -> dict[str, Any]:
-        """Each numeric predictor's median, and each factor's commonest level."""
+        """Each numeric predictor's median, and each factor's commonest level; then any offset's."""
         held: dict[str, Any] = {}
-        for name in self.ranges:
+        exposures = term_columns(self.formula.offsets)
+        for name in (*self.ranges, *exposures):
             # Sorting is vectorised, and faster than the selection that NumPy's median runs.
             held[name] = float(np.sort(self.numbers(name))[[(self.n - 1) // 2, self.n // 2]].mean())
         for variable, levels in self.design.levels.items():
             counts = np.bincount(self.values[variable].codes, self.weights)
             held[variable.columns[0]] = levels.categories[int(counts.argmax())]
-        return {name: held[name] for name in self.formula.predictors}
+        return {name: held[name] for name in (*self.formula.predictors, *exposures)}
 
     def show_value(self, column: str, value: Any) -> str:
         """A predictor's value for a sentence: a level's name, a date or a short number."""
@@ -153,8 +165,18 @@ class CodedRows:
 
     def response_in(self, frame: pd.DataFrame) -> Floats:
         """The response of other rows, on the model's scale."""
-        columns = {name: as_numbers(frame[name]) for name in self.formula.response.columns}
-        return evaluate(self.formula.response, columns, self.learned)
+        return evaluate(self.formula.response, self.response.columns(frame), self.learned)
+
+    def offset_in(self, frame: pd.DataFrame, strict: bool = False) -> Any:
+        """The offset of other rows, or 0 if there is none. Unless `strict`, NaN where undefined."""
+        offsets = self.formula.offsets
+        columns = {name: as_numbers(get_column(frame, name)) for name in term_columns(offsets)}
+        for offset in offsets if strict else ():
+            present = np.isfinite([columns[name] for name in offset.columns]).all(axis=0)
+            if error := explain_undefined(offset, columns, self.learned, present, frame.index):
+                raise error
+        total = _total([evaluate(offset, columns, self.learned) for offset in offsets])
+        return 0.0 if total is None else np.where(np.isfinite(total), total, np.nan)
 
     def with_fitted_kinds(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Read ISO text as dates. Refuse a year given for a date, which would count as days."""
@@ -200,6 +222,10 @@ class CodedRows:
             )
         factor = pd.Categorical.from_codes(codes.clip(0), dtype=self.design.levels[variable])
         return factor, is_new | (given.codes < 0)
+
+
+def _total(parts: list[Floats]) -> Floats | None:
+    return sum(parts[1:], parts[0]) if parts else None
 
 
 def rows_with(held: Mapping[str, Any], varied: Mapping[str, Any]) -> pd.DataFrame:

@@ -27,7 +27,7 @@ class Covariance:
 
     root: Floats
     """A row for each coefficient, of zeros for a redundant one."""
-    df: int
+    df: float
     label: str
     n_clusters: int | None = None
     unseen: Floats | None = None
@@ -63,6 +63,8 @@ class Covariance:
     def joint_radius(self, level: float, n_dimensions: int) -> float:
         """How many standard errors a joint region of that many coefficients reaches."""
         require_level(level)
+        if np.isinf(self.df):
+            return float(np.sqrt(special.chdtri(n_dimensions, 1 - level)))
         if self.n_clusters is None:
             return float(np.sqrt(n_dimensions * special.fdtri(n_dimensions, self.df, level)))
         spare = self.n_clusters - n_dimensions
@@ -86,11 +88,19 @@ def few_clusters_notes(n_clusters: int) -> list[str]:
 
 def estimate_covariance(coded: CodedRows, solution: Solution, errors: Errors) -> Covariance:
     """The covariance as R's `vcov`, or sandwich's `vcovHC` and `vcovCL`, give it."""
+    found = _of_kind(coded, solution, errors)
+    if solution.unbounded is None:
+        return found
+    known = [] if found.unseen is None else [found.unseen]
+    return replace(found, unseen=np.hstack([solution.unbounded, *known]))
+
+
+def _of_kind(coded: CodedRows, solution: Solution, errors: Errors) -> Covariance:
     kind = errors.kind
     if errors.cluster is not None:
         return _clustered(coded, solution, kind, errors.cluster)
     if kind == "classical" or solution.rss == 0:
-        return Covariance(solution.root * np.sqrt(solution.variance), solution.df_residual, kind)
+        return Covariance(solution.root * np.sqrt(solution.variance), solution.df_tests, kind)
     power = {"HC2": 1, "HC3": 2}.get(kind, 0)
     if power and (alone := solution.leverage == 1).any():
         raise FuncformError(
@@ -101,7 +111,7 @@ def estimate_covariance(coded: CodedRows, solution: Solution, errors: Errors) ->
     meat = solution.meat(solution.row_variances(power))
     if kind == "HC1":
         meat *= coded.n / solution.df_residual
-    found = Covariance(solution.root @ square_root(meat), solution.df_residual, kind)
+    found = Covariance(solution.root @ square_root(meat), solution.df_tests, kind)
     reason = "each rests on a row with leverage 1. Merge rare levels with fct_lump"
     return _with_unseen(found, coded, solution, meat, None, reason)
 
@@ -184,7 +194,7 @@ def as_table(covariance: Covariance, names: Sequence[str], is_redundant: Bools) 
     return table
 
 
-def from_table(table: Any, names: Sequence[str], df_residual: int) -> Covariance:
+def from_table(table: Any, names: Sequence[str], df: float) -> Covariance:
     """Take back a frame from `Fit.vcov`, or any covariance matrix of the fit's coefficients."""
     names, labelled = list(names), isinstance(table, pd.DataFrame)
     if np.shape(table) != (len(names),) * 2 or (labelled and set(table.columns) != set(names)):
@@ -193,6 +203,6 @@ def from_table(table: Any, names: Sequence[str], df_residual: int) -> Covariance
             "column for each of this fit's coefficients, as fit.vcov() gives."
         )
     matrix = np.asarray(table.loc[names, names] if labelled else table, dtype=float)
-    about = {"df": df_residual, "label": "as given", "n_clusters": None}
+    about = {"df": df, "label": "as given", "n_clusters": None}
     about = {name: getattr(table, "attrs", {}).get(name, value) for name, value in about.items()}
     return Covariance(square_root(np.nan_to_num(matrix)), **about)  # type: ignore[arg-type]

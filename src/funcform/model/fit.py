@@ -1,6 +1,7 @@
-"""`lm`, and the fitted model that it returns."""
+"""`lm` and `glm`, and the fitted model that they return."""
 
 import warnings
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -19,12 +20,14 @@ from funcform.model.covariance import Covariance, as_table, estimate_covariance,
 from funcform.model.effects import describe_effects
 from funcform.model.equation import Equation, write_equation
 from funcform.model.errors_choice import Errors
+from funcform.model.estimation import Problem, estimate
 from funcform.model.findings.evidence import Evidence
 from funcform.model.findings.finding import Findings
 from funcform.model.findings.kinds import FINDERS
-from funcform.model.least_squares import solve
+from funcform.model.link_scale import scale_of
 from funcform.model.prediction import Predictor
 from funcform.model.response_scale import ResponseScale
+from funcform.model.responses import take_response
 from funcform.model.spec import Spec
 from funcform.text import counted, listing, number
 
@@ -52,10 +55,38 @@ def lm(
     return fit
 
 
+def glm(
+    formula: str,
+    data: Table,
+    family: str | None = None,
+    weights: Any = None,
+    *,
+    vcov: str | None = None,
+    cluster: str | None = None,
+    time: str | None = None,
+) -> "Fit":
+    """Fit a yes-or-no response, or a count. The other arguments are `lm`'s.
+
+    `family` is "binomial", "poisson", "quasipoisson" or "negbin". With none, two values mean
+    binomial, and whole numbers from 0 up mean negative binomial.
+
+    >>> from funcform import datasets
+    >>> glm("I(dist > 40) ~ speed", datasets.cars()).family
+    'binomial'
+    """
+    spec = Spec.read(formula, data, weights, Errors.read(vcov, cluster, time))
+    response = take_response(spec.formula.response, spec.table, family, for_glm=True)
+    fit = Fit(replace(spec, family=response.family))
+    _warn(fit.problems)
+    return fit
+
+
 def require_fit(fit: object, needed_by: str) -> None:
     """Refuse anything but a fitted model, such as a table or a formula."""
     if not isinstance(fit, Fit):
-        raise FuncformError(f"{needed_by} needs a fit from lm(), not {type(fit).__name__}.")
+        raise FuncformError(
+            f"{needed_by} needs a fit from lm() or glm(), not {type(fit).__name__}."
+        )
 
 
 def _warn(notes: list[str], depth: int = 3) -> None:
@@ -76,15 +107,22 @@ class Fit:
         self.coded = coded = CodedRows(spec)
         self.n, self.y, self.weights, self.used = coded.n, coded.y, coded.weights, coded.used
         self.design, self.matrix, self.column = coded.design, coded.matrix, coded.column
-        self._solution = solution = solve(
-            coded.matrix, coded.y, coded.weights, spec.formula.intercept, coded.rounding
-        )
+        self.response, self.offset = coded.response, coded.offset
+        self.problem = Problem(
+            coded.matrix, coded.y, coded.weights, coded.offset, spec.family,
+            spec.formula.intercept, coded.rounding,
+        )  # fmt: skip
+        self._estimation = estimation = estimate(self.problem)
+        self._solution = solution = estimation.solution
+        self.fitted_family = estimation.family
+        """The `Family`, with any θ or dispersion as estimated."""
+        self.working_weights = solution.weights
         self.rank, self.df_residual = solution.rank, solution.df_residual
-        self.deviance = solution.rss
+        self.deviance = estimation.deviance
         self.estimates = solution.coef
         """The coefficients as an array, in which a redundant one is 0."""
         self._covariances: dict[Errors, Covariance] = {}
-        self._evidence = Evidence(coded, solution, FINDERS)
+        self._evidence = Evidence(coded, estimation, FINDERS)
 
     def update(self, formula: str | Formula | None = None, rows: Any = None) -> "Fit":
         """Fit again with another formula, or on some of the table's rows.
@@ -119,11 +157,21 @@ class Fit:
 
     @cached_property
     def scale(self) -> ResponseScale:
-        return ResponseScale(self.coded)
+        return scale_of(self.coded, self._estimation)
 
     @cached_property
     def predictor(self) -> Predictor:
         return Predictor(self.coded, self._solution, self.scale)
+
+    @property
+    def eta(self) -> Floats:
+        """The fitted values on the link's scale, with any offset, on the rows used."""
+        return self._estimation.eta
+
+    @property
+    def working_y(self) -> Floats:
+        """What the coefficients are the least-squares fit of, with `working_weights`."""
+        return self._estimation.working_y
 
     @property
     def is_redundant(self) -> Bools:
@@ -136,53 +184,57 @@ class Fit:
 
     @property
     def residuals(self) -> pd.Series:
-        """The response less the fitted values. As in R, rows of weight 0 are included."""
+        """The response less the fitted values; for `glm`, deviance residuals. Both are as R's."""
         return self._by_complete_row()[1]
 
     @property
     def fitted(self) -> pd.Series:
-        """The fitted values, on the model's scale."""
+        """The fitted means of the formula's response. As in R, rows of weight 0 are included."""
         return self._by_complete_row()[0]
 
     def _by_complete_row(self) -> tuple[pd.Series, pd.Series]:
         table, complete = self.spec.table, self.coded.complete
-        residuals = self._solution.residuals
-        fitted = self.y - residuals
+        fitted, residuals = self._estimation.means, self._estimation.residuals
         if np.count_nonzero(complete) > self.n:
-            fitted = self.predictor.heights(table[complete])
-            residuals = self.coded.response_in(table[complete]) - fitted
+            fitted = self.fitted_family.inverse(self.predictor.heights(table[complete]))
+            residuals = np.zeros(len(fitted))
+            residuals[self.used[complete]] = self._estimation.residuals
+            if self.fitted_family.is_gaussian:
+                residuals = self.coded.response_in(table[complete]) - fitted
         index = table.index if len(fitted) == len(table) else table.index[complete]
         return (
-            pd.Series(fitted, index, name="fitted", copy=False),
+            pd.Series(fitted, index, name="fitted", copy=True),
             pd.Series(residuals, index, name="residual", copy=True),
         )
 
     @property
     def r_squared(self) -> float:
-        """NaN where there is nothing to explain, or no residual degree of freedom."""
-        return summary.r_squared(self.coded, self._solution)
+        """For `glm`, the share of the deviance explained. NaN where it would mean nothing."""
+        return summary.r_squared(self.coded, self._estimation)
 
     def criterion(
         self, penalty: float | None = None, deviance: Any = None, rank: Any = None
     ) -> Any:
         """BIC or, with a `penalty` of 2, AIC: this fit's, or that of other models of its rows."""
         if deviance is None:
-            deviance, rank = self.deviance if self.df_residual else np.nan, self.rank
-        return self.spec.family.criterion(deviance, rank, self.n, penalty) + self._constant
+            deviance, rank = self.deviance if self._solution.df_tests else np.nan, self.rank
+        return self.fitted_family.criterion(deviance, rank, self.n, penalty) + self._constant
 
     @cached_property
     def _constant(self) -> float:
-        return self.spec.family.constant(self.y, self.weights)
+        return self.fitted_family.constant(self.y, self.weights, self.coded.trials)
 
     @property
     def problems(self) -> list[str]:
         """What is degenerate about the fit."""
-        return summary.problems(self.coded, self._solution)
+        found = summary.problems(self.coded, self._solution)
+        return found + [finding.sentence for finding in self.find("separation", "convergence")]
 
     @property
     def notes(self) -> list[str]:
-        """The rows left out, with the reasons, then any problems."""
-        return self.coded.notes + self.problems
+        """How `glm` took the response; the rows left out, with the reasons; any problems."""
+        taken = [] if self.fitted_family.is_gaussian else [self.response.sentence]
+        return taken + self.coded.notes + self.problems
 
     @property
     def findings(self) -> Findings:
@@ -204,7 +256,9 @@ class Fit:
             if cluster is not None:
                 raise FuncformError("give a covariance matrix or a cluster, not both.")
             is_ready = isinstance(vcov, Covariance)
-            return vcov if is_ready else from_table(vcov, self.design.names, self.df_residual)
+            return (
+                vcov if is_ready else from_table(vcov, self.design.names, self._solution.df_tests)
+            )
         choice = self.spec.errors.changed(vcov, cluster)
         if choice not in self._covariances:
             self._covariances[choice] = estimate_covariance(self.coded, self._solution, choice)
@@ -240,7 +294,9 @@ class Fit:
 
     def _statistics(self, covariance: Covariance) -> pd.Series:
         criteria = {"aic": self.criterion(2), "bic": self.criterion()}
-        return pd.Series(summary.glance(self.coded, self._solution, covariance) | criteria)
+        if not self.fitted_family.has_likelihood:
+            criteria = dict.fromkeys(criteria, np.nan)
+        return pd.Series(summary.glance(self.coded, self._estimation, covariance) | criteria)
 
     def summary(self, vcov: Any = None, cluster: str | None = None) -> summary.Summary:
         """All that R's `summary` holds, with a notice if the errors that it shows would mislead."""
@@ -249,18 +305,17 @@ class Fit:
         notes += self._evidence.notes_under(covariance)
         return summary.Summary(
             self.formula,
-            summary.residual_quartiles(self._solution),
+            summary.residual_quartiles(self._estimation),
             summary.tidy(self.design.names, self._solution, covariance),
             self._statistics(covariance),
             (self.rank - self.design.intercept, covariance.df),
             covariance.label,
-            tuple(notes),
+            tuple(dict.fromkeys(notes)),
         )
 
     def influence(self) -> dict[str, Floats]:
         """The columns that `augment` adds, as arrays. A row with leverage 1 gets NaN in some."""
-        residuals = self._solution.residuals
-        return {"fitted": self.y - residuals, "residual": residuals} | self._solution.influence()
+        return self._estimation.influence()
 
     def augment(self) -> pd.DataFrame:
         """The rows used, with each one's fitted value, residual and influence."""

@@ -36,7 +36,9 @@ def t_tests(estimate: Floats, std_error: Floats, df: float, level: float = 0.95)
 
 
 def f_p_value(statistic: Any, df_tested: Any, df_residual: float) -> Floats:
-    """The upper tail of F."""
+    """The upper tail of F or, with infinite `df_residual`, of χ² over its degrees of freedom."""
+    if np.isinf(df_residual):
+        return special.chdtrc(df_tested, np.maximum(statistic * df_tested, 0))
     return _contrast_results(F=statistic, df_num=df_tested, df_denom=df_residual).pvalue
 
 

@@ -7,13 +7,13 @@ import pandas as pd
 
 from funcform.data.aliases import Bools, Floats
 from funcform.data.columns import as_weights
-from funcform.errors import require_choice, require_level
+from funcform.errors import FuncformError, require_choice, require_level
 from funcform.model.coded_rows import CodedRows, NewRows
 from funcform.model.covariance import Covariance
 from funcform.model.inference import t_quantile
 from funcform.model.response_scale import ResponseScale
 from funcform.model.smearing import Smearing, spread_sources
-from funcform.model.solution import Solution
+from funcform.model.solution import Solution, row_variances
 
 
 class Predictor:
@@ -26,8 +26,8 @@ class Predictor:
 
     def heights(self, frame: pd.DataFrame) -> Floats:
         """Predictions on the model's scale; NaN for a row that the model has no columns for."""
-        new = self.coded.code(frame, strict=False)
-        return np.where(new.missing, np.nan, new.matrix.times(self.estimates))
+        new, offset = self.coded.code(frame, strict=False), self.coded.offset_in(frame)
+        return np.where(new.missing, np.nan, new.matrix.times(self.estimates) + offset)
 
     def design_rows(self, frame: pd.DataFrame) -> Floats:
         """The design's row for each of a few new ones; NaN where there is no prediction."""
@@ -63,30 +63,49 @@ class Predictor:
         require_choice("scale", scale, ("model", "original"))
         require_choice("average", average, ("mean", "median"))
         require_level(level)
+        if not (is_gaussian := self.coded.spec.family.is_gaussian):
+            self._require_mean(interval, average)
         new, weights = (
             self.coded.code(self.coded.with_fitted_kinds(frame)),
             as_weights(weights, frame),
         )
+        offset = self.coded.offset_in(frame, strict=True)
         flags = {
-            "missing input": new.missing,
+            "missing input": new.missing | np.isnan(offset),
             "not determined by the data": self.undetermined(new.matrix) & ~new.missing,
         }
         centre = new.matrix.times(self.estimates)
+        centre += offset
         centre[np.logical_or(*flags.values())] = np.nan
         flags["outside the fitted range"] = new.outside
         columns = {"fit": centre}
         if interval:
             half_width = self._half_widths(new, covariance, interval, level, weights)
             columns |= {"lower": centre - half_width, "upper": centre + half_width}
+        if (unbounded := self._solution.unbounded) is not None:
+            reach = row_variances(new.matrix, unbounded)
+            flags["separated"] = reach > 1e-9 * row_variances(new.matrix, self._solution.root)
         if scale == "original":
             self.scale.require_undone()
-        if scale == "original" and (transform := self.scale.transform).steps:
+        if scale == "original" and not is_gaussian:
+            columns = {name: self.scale.mean_at(values) for name, values in columns.items()}
+        elif scale == "original" and (transform := self.scale.transform).steps:
             is_mean = average == "mean" and transform.has_mean
             flags["beyond the transform's range"] = ~transform.reaches(centre) & ~np.isnan(centre)
             flags["median"] = np.full(len(frame), not is_mean)
             smeared = ["fit"] if interval == "prediction" else list(columns)
             columns = self._in_original_units(columns, smeared if is_mean else [], new, weights)
         return _with_notes(pd.DataFrame(columns, index=frame.index, copy=False), flags)
+
+    def _require_mean(self, interval: str | None, average: str) -> None:
+        title = self.coded.spec.family.title
+        if interval == "prediction":
+            raise FuncformError(
+                f"a {title} fit has no prediction interval, since a new row can take only some "
+                'values. Use interval="confidence", for its mean.'
+            )
+        if average != "mean":
+            raise FuncformError(f"a {title} fit predicts the mean, not the median. Drop average.")
 
     def _half_widths(
         self, new: NewRows, covariance: Covariance, kind: str, level: float, weights: Floats | None

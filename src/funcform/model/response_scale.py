@@ -32,7 +32,7 @@ class Gap:
         return f"{self.amount} {'' if self.is_plain else 'in '}{self.response}"
 
     def __str__(self) -> str:
-        return self.amount if self.amount.endswith(("%", "fold")) else self.named
+        return self.amount if self.amount.endswith(("%", "fold", "points")) else self.named
 
 
 class ResponseScale:
@@ -42,6 +42,20 @@ class ResponseScale:
         self._rows, found = rows, rows.transform(rows.formula.response)
         self.is_undone = found is not None
         self.transform = found or Transform(str(rows.formula.response))
+
+    @property
+    def label(self) -> str:
+        """What the model's scale measures, such as "log(price)" or "log-odds of sold"."""
+        return str(self._rows.formula.response)
+
+    def mean_at(self, heights: Floats) -> Floats:
+        """Values on the model's scale, in the response's own units."""
+        return self.transform.inverse(heights)
+
+    @cached_property
+    def middle(self) -> float:
+        """The response's mean, on the model's scale."""
+        return float(np.average(self._rows.y, weights=self._rows.weights))
 
     @property
     def name(self) -> str:
@@ -65,10 +79,11 @@ class ResponseScale:
     @cached_property
     def sd(self) -> float:
         """The response's standard deviation on the model's scale, by which sizes are judged."""
-        y, weights = self._rows.y, self._rows.weights
-        return float(
-            np.sqrt(total_squares(y, weights) / (len(y) if weights is None else weights.sum()))
-        )
+        return float(np.sqrt(self._variance_of(self._rows.y)))
+
+    def _variance_of(self, values: Floats) -> float:
+        weights = self._rows.weights
+        return total_squares(values, weights) / (len(values) if weights is None else weights.sum())
 
     @cached_property
     def log_jacobian(self) -> float:
@@ -108,7 +123,7 @@ class ResponseScale:
         """
         is_rise = (difference > 0) == self.transform.increasing
         rising = np.asarray(difference if is_rise else -difference)
-        middle = 0.0 if self.is_uniform else np.average(self._rows.y, weights=self._rows.weights)
+        middle = 0.0 if self.is_uniform else self.middle
         if not self.transform.reaches(middle + np.array([-rising, rising]) / 2).all():
             return Gap(number(abs(difference), 3), str(self._rows.formula.response), False, is_rise)
         size = float(self.change(middle - rising / 2, rising))

@@ -35,6 +35,10 @@ class Solution:
     tolerances: Floats
     """The share of each column that was taken to be rounding."""
     well_conditioned: bool
+    dispersion: float | None = None
+    """The variance of a row of weight 1, where the family fixes it."""
+    unbounded: Floats | None = None
+    """Under separation, a column for each direction in which the coefficients have no limit."""
 
     @property
     def rank(self) -> int:
@@ -51,7 +55,12 @@ class Solution:
     @property
     def variance(self) -> float:
         """The estimate of σ², or NaN with no residual degrees of freedom."""
-        return self.rss / self.df_residual if self.df_residual else np.nan
+        return self.dispersion or (self.rss / self.df_residual if self.df_residual else np.nan)
+
+    @property
+    def df_tests(self) -> float:
+        """The degrees of freedom of t and F: infinite, for z and χ², if the dispersion is known."""
+        return np.inf if self.dispersion else self.df_residual
 
     @property
     def effects(self) -> Floats:
@@ -89,11 +98,15 @@ class Solution:
         part = replace(self, centred=self.centred.take(rows), weights=weights)
         return part.meat(np.ones(len(rows))), part.rotated(part.weighted(self.residuals[rows]))
 
+    def null_space(self) -> Floats:
+        """For each redundant column, a change of coefficients that changes no fitted value."""
+        return (np.eye(len(self.coef)) - self.root @ self.triangle)[:, self.is_redundant]
+
     def undetermined(self, matrix: Matrix) -> Bools:
         """Rows whose prediction would change with the choice of which redundant column to drop."""
         found = np.zeros(matrix.n_rows, dtype=bool)
         if self.is_redundant.any():
-            null = (np.eye(matrix.n_columns) - self.root @ self.triangle)[:, self.is_redundant]
+            null = self.null_space()
             total = len(self.residuals) if self.weights is None else self.weights.sum()
             typical = np.linalg.norm(self.triangle, axis=0)[self.is_redundant] / np.sqrt(total)
             share = max(1e-9, 10 * self.tolerances.max())
@@ -124,12 +137,15 @@ class Solution:
         leverage[leverage > _FULL_LEVERAGE] = 1.0
         return leverage
 
-    def influence(self) -> dict[str, Floats]:
+    def influence(self, deviance_residuals: Floats | None = None) -> dict[str, Floats]:
         """R's `rstandard`, `hatvalues` and `cooks.distance`. A row with leverage 1 gets NaN."""
         slack = np.where(self.leverage < 1, 1 - self.leverage, np.nan)
-        standardised = self.weighted_residuals / np.sqrt((self.variance or np.nan) * slack)
+        spreads = np.sqrt((self.variance or np.nan) * slack)
+        standardised = self.weighted_residuals / spreads
         return {
-            "std_residual": standardised,
+            "std_residual": standardised
+            if deviance_residuals is None
+            else deviance_residuals / spreads,
             "leverage": self.leverage,
             "cooks_distance": standardised**2 * self.leverage / (slack * max(self.rank, 1)),
         }

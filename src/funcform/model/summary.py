@@ -11,6 +11,8 @@ from funcform import display
 from funcform.data.aliases import Floats
 from funcform.model.coded_rows import CodedRows
 from funcform.model.covariance import Covariance
+from funcform.model.estimation import Estimation
+from funcform.model.family import NegativeBinomial
 from funcform.model.inference import f_p_value, t_tests
 from funcform.model.solution import Solution
 from funcform.text import listing, number, p_value
@@ -18,7 +20,6 @@ from funcform.text import listing, number, p_value
 _STARS = {0.001: "***", 0.01: "**", 0.05: "*", 0.1: "."}
 _STARS_KEY = "Signif. codes: 0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1"
 _QUARTILES = ("Min", "1Q", "Median", "3Q", "Max")
-_HEADER = ("", "Estimate", "Std. Error", "t value", "Pr(>|t|)", "")
 
 
 def tidy(
@@ -33,9 +34,20 @@ def tidy(
     return table
 
 
-def glance(coded: CodedRows, solution: Solution, covariance: Covariance) -> dict[str, float]:
+def glance(coded: CodedRows, estimation: Estimation, covariance: Covariance) -> dict[str, float]:
     """The statistics of the whole fit. The F test uses `covariance`."""
-    skip, share = int(coded.design.intercept), r_squared(coded, solution)
+    solution, family = estimation.solution, estimation.family
+    skip, share = int(coded.design.intercept), r_squared(coded, estimation)
+    if not family.is_gaussian:
+        return {
+            "n": coded.n,
+            "df_residual": solution.df_residual,
+            "deviance": estimation.deviance,
+            "df_null": coded.n - skip,
+            "null_deviance": estimation.null_deviance,
+            "r_squared": share,
+            "dispersion": solution.variance,
+        } | ({"theta": family.theta} if isinstance(family, NegativeBinomial) else {})
     df_model, f_statistic = solution.rank - skip, np.nan
     if df_model and solution.rss:
         slopes = solution.effects[skip:]
@@ -60,7 +72,11 @@ def _wald(slopes: Floats, root: Floats, covariance: Covariance) -> float:
     return float(scaled @ scaled / rank) if is_whole else np.nan
 
 
-def r_squared(coded: CodedRows, solution: Solution) -> float:
+def r_squared(coded: CodedRows, estimation: Estimation) -> float:
+    solution = estimation.solution
+    if not estimation.family.is_gaussian:
+        null = estimation.null_deviance
+        return max(1 - estimation.deviance / null, 0.0) if null > 1e-8 else np.nan
     explained = float(np.square(solution.effects[int(coded.design.intercept) :]).sum())
     if _is_constant(coded, solution) or not solution.df_residual or not explained + solution.rss:
         return np.nan
@@ -83,6 +99,8 @@ def problems(coded: CodedRows, solution: Solution) -> list[str]:
         if places:
             names = listing(coded.design.names[place] for place in places)
             found.append(f"Redundant, so not estimated: {names} ({reason}).")
+    if solution.dispersion:
+        return found
     if not solution.df_residual:
         found.append(
             "No residual degrees of freedom: there are as many coefficients as rows, so there "
@@ -97,12 +115,15 @@ def problems(coded: CodedRows, solution: Solution) -> list[str]:
     return found
 
 
-def residual_quartiles(solution: Solution) -> pd.Series:
+def residual_quartiles(estimation: Estimation) -> pd.Series:
+    name, residuals = "Deviance residuals", estimation.residuals
+    if estimation.family.is_gaussian:
+        name = "Residuals" if estimation.solution.weights is None else "Weighted residuals"
+        residuals = estimation.solution.weighted_residuals
     # Sorting is vectorised, and faster than the selection that quantile would otherwise run.
-    ordered = np.sort(solution.weighted_residuals)
+    ordered = np.sort(residuals)
     at = np.linspace(0, len(ordered) - 1, 5)
     low, high = ordered[np.floor(at).astype(int)], ordered[np.ceil(at).astype(int)]
-    name = "Residuals" if solution.weights is None else "Weighted residuals"
     return pd.Series(low + (high - low) * (at % 1), index=_QUARTILES, name=name)
 
 
@@ -115,7 +136,7 @@ class Summary:
     """The quartiles of the residuals, weighted in a weighted fit."""
     coefficients: pd.DataFrame
     statistics: pd.Series
-    df_test: tuple[int, int]
+    df_test: tuple[int, float]
     errors: str
     """The kind of standard errors."""
     notes: tuple[str, ...]
@@ -129,8 +150,28 @@ class Summary:
             for term, estimate, error, t, p in zip(*columns, strict=True)
         ]  # fmt: skip
 
+    @property
+    def _header(self) -> tuple[str, ...]:
+        letter = "z" if np.isinf(self.df_test[1]) else "t"
+        return "", "Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)", ""
+
     def _closing_lines(self) -> list[str]:
         s = self.statistics.to_dict()
+        lines = self._variance_lines(s) if "sigma" in s else self._deviance_lines(s)
+        return lines + ([] if self.errors == "classical" else [f"Standard errors: {self.errors}"])
+
+    def _deviance_lines(self, s: dict[str, float]) -> list[str]:
+        others = {"Dispersion": s["dispersion"], "Theta": s.get("theta", np.nan), "AIC": s["aic"]}
+        return [
+            f"Null deviance: {number(s['null_deviance'], 5)} on {s['df_null']:,.0f} degrees of "
+            f"freedom ({s['n']:,.0f} rows)",
+            f"Residual deviance: {number(s['deviance'], 5)} on {s['df_residual']:,.0f} degrees of "
+            f"freedom",
+            f"Share of deviance explained: {number(s['r_squared'])}",
+            ", ".join(f"{name}: {number(v, 5)}" for name, v in others.items() if pd.notna(v)),
+        ]
+
+    def _variance_lines(self, s: dict[str, float]) -> list[str]:
         lines = [
             f"Residual standard error: {number(s['sigma'])} on {s['df_residual']:,.0f} degrees "
             f"of freedom ({s['n']:,.0f} rows)",
@@ -142,7 +183,7 @@ class Summary:
                 f"F-statistic: {number(s['f_statistic'])} on {self.df_test[0]} and "
                 f"{self.df_test[1]:,} DF, p-value: {p_value(s['p_value'])}"
             )
-        return lines + ([] if self.errors == "classical" else [f"Standard errors: {self.errors}"])
+        return lines
 
     def _residual_row(self) -> list[str]:
         return [f"{self.residuals.name}:", *(number(value, 5) for value in self.residuals)]
@@ -151,7 +192,7 @@ class Summary:
         parts = [
             f"Formula: {self.formula}",
             display.text_table(("", *_QUARTILES), [self._residual_row()]),
-            f"Coefficients:\n{display.text_table(_HEADER, self._rows())}\n{_STARS_KEY}",
+            f"Coefficients:\n{display.text_table(self._header, self._rows())}\n{_STARS_KEY}",
             "\n".join(self._closing_lines()),
             "\n".join(self.notes),
         ]
@@ -161,7 +202,7 @@ class Summary:
         return display.html_block(
             f"<code>{escape(self.formula)}</code>",
             display.html_table(("", *_QUARTILES), [self._residual_row()]),
-            display.html_table(_HEADER, self._rows()),
+            display.html_table(self._header, self._rows()),
             f'<div style="font-size:smaller">{escape(_STARS_KEY)}</div>',
             display.html_lines(self._closing_lines()),
             f"<strong>{display.html_lines(self.notes)}</strong>",

@@ -6,8 +6,8 @@ from typing import TypeAlias
 from funcform.errors import require_choice
 from funcform.model.coded_rows import CodedRows
 from funcform.model.covariance import Covariance
+from funcform.model.estimation import Estimation
 from funcform.model.findings.finding import Finding, Findings
-from funcform.model.solution import Solution
 
 Finder: TypeAlias = Callable[["Evidence"], Iterable[Finding]]
 
@@ -15,8 +15,11 @@ Finder: TypeAlias = Callable[["Evidence"], Iterable[Finding]]
 class Evidence:
     """A fit's rows and solution. Each kind is looked for once, when it is first asked for."""
 
-    def __init__(self, coded: CodedRows, solution: Solution, finders: Mapping[str, Finder]) -> None:
-        self.coded, self.spec, self.solution = coded, coded.spec, solution
+    def __init__(
+        self, coded: CodedRows, estimation: Estimation, finders: Mapping[str, Finder]
+    ) -> None:
+        self.coded, self.spec, self.solution = coded, coded.spec, estimation.solution
+        self.estimation = estimation
         self._finders, self._found = finders, dict[str, tuple[Finding, ...]]()
 
     def find(self, *kinds: str) -> Findings:
@@ -37,4 +40,4 @@ class Evidence:
     def is_least_squares(self) -> bool:
         """Whether the fit is by `lm`, with residuals to look at."""
         has_residuals = bool(self.solution.rss and self.solution.rank)
-        return has_residuals and self.spec.family.name == "gaussian"
+        return has_residuals and self.spec.family.is_gaussian

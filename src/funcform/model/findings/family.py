@@ -1,0 +1,84 @@
+"""Notice when another family would suit the response better."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import special
+
+from funcform.formula.expression import Column
+from funcform.model.family import BINOMIAL, POISSON
+from funcform.model.findings.evidence import Evidence
+from funcform.model.findings.finding import Cure, Finding
+from funcform.model.responses import take_response
+from funcform.text import number, percent
+
+# This much more variance makes errors 15% too small.
+_MATTERS = 1.3
+_CHANCE = 0.01
+
+
+def find_other_response(evidence: Evidence) -> Iterator[Finding]:
+    """`lm` on a column of yes and no, or of small counts."""
+    spec, variable = evidence.spec, evidence.spec.formula.response
+    if not spec.family.is_gaussian or not isinstance(variable, Column):
+        return
+    # Most responses give themselves away within a few rows.
+    first = evidence.coded.y[:200]
+    if len(np.unique(first)) > 2 and (first.min() < 0 or (first != np.rint(first)).any()):
+        return
+    response = take_response(variable, evidence.coded.column(variable.name).to_frame())
+    if response.family.is_gaussian:
+        return
+    y, fitted = evidence.coded.y, evidence.estimation.means
+    slack = 1e-9 * np.ptp(y)
+    if response.family == BINOMIAL:
+        kind, where = "has only two values", f"outside {number(y.min())} to {number(y.max())}"
+        share = np.mean((fitted < y.min() - slack) | (fitted > y.max() + slack))
+    else:
+        kind, where, share = "is a small count", "below 0", np.mean(fitted < -slack)
+    evidence_text = f", and {percent(share, 2)} of the fitted values are {where}" if share else ""
+    yield Finding(
+        "response",
+        f"{variable.name} {kind}{evidence_text}: use glm in place of lm, for a "
+        f"{response.family.title} model.",
+        math.inf,
+        variable.name,
+        cure=Cure(f"Fit it as {response.family.title}", family=response.family.name),
+    )
+
+
+def find_dispersion(evidence: Evidence) -> Iterator[Finding]:
+    """Counts, or counts of yes and no, that vary more than their family allows."""
+    coded, solution, family = evidence.coded, evidence.solution, evidence.spec.family
+    is_grouped = family == BINOMIAL and coded.weights is not None and coded.response.labels is None
+    if not (family == POISSON or is_grouped) or evidence.spec.errors.kind != "classical":
+        return
+    separated, means = evidence.estimation.separated, evidence.estimation.means
+    kept = np.ones(coded.n, dtype=bool) if separated is None else ~separated
+    # Case weights repeat a row, and do not make it more exact; trials do.
+    sizes = np.ones(coded.n)
+    if is_grouped:
+        sizes = coded.weights if coded.trials is None else coded.trials  # type: ignore[assignment]
+    variances, sizes = family.variance(means[kept]), sizes[kept]
+    if (df := len(sizes) - solution.rank) < 1:
+        return
+    squares = sizes * np.square(coded.y[kept] - means[kept]) / np.maximum(variances, 1e-300)
+    ratio = float(squares.sum() / df)
+    # Pearson's statistic varies more than χ² does where counts are small: by their kurtosis.
+    kurtosis = (1 - 6 * variances if is_grouped else 1) / np.maximum(sizes * variances, 1e-300)
+    df_matched = 2 * df / max(float(np.mean(2 + kurtosis)), 1e-9)
+    if ratio < _MATTERS or special.chdtrc(df_matched, ratio * df_matched) > _CHANCE:
+        return
+    way_out, cure = 'vcov="HC3"', Cure("Use robust errors", vcov="HC3")
+    if not is_grouped:
+        way_out, cure = 'family="negbin"', Cure("Fit it as negative binomial", family="negbin")
+    yield Finding(
+        "dispersion",
+        f"{coded.response.name} has {number(ratio, 2)} times the variance that a {family.title} "
+        f"model assumes, so the errors should be about {number(math.sqrt(ratio), 2)} times as "
+        f"large: use {way_out}.",
+        math.sqrt(ratio),
+        coded.formula.response.columns[0],
+        cure=cure,
+    )
