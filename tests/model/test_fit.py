@@ -189,7 +189,7 @@ def test_the_fit_and_the_users_table_leave_each_other_alone(six):
         ("y ~ x", {"y": X * 1e-200}, "Change its units"),
         ("y ~ x", {"x": X + 1j}, "complex"),
         ("y ~ x", {"x": "a"}, "only level"),
-        ("y ~ x", {"y": list("ababab")}, "y must be numeric"),
+        ("y ~ x", {"y": list("ababab")}, "Use glm"),
         ("y ~ x + x²", {}, "Write I(x^2)"),
         ("y ~ x", {"x": pd.Series([10**400, 1, 2, 3, 4, 5], dtype=object)}, "x is infinite"),
         ("y ~ X", {}, "Did you mean 'x'?"),

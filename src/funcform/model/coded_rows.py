@@ -172,7 +172,7 @@ class CodedRows:
         offsets = self.formula.offsets
         columns = {name: as_numbers(get_column(frame, name)) for name in term_columns(offsets)}
         for offset in offsets if strict else ():
-            present = np.isfinite([columns[name] for name in offset.columns]).all(axis=0)
+            present = np.isfinite(np.sum([columns[name] for name in offset.columns], axis=0))
             if error := explain_undefined(offset, columns, self.learned, present, frame.index):
                 raise error
         total = _total([evaluate(offset, columns, self.learned) for offset in offsets])

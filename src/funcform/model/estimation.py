@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -36,12 +35,9 @@ class Problem:
     rounding: Callable[[], Floats] | None = None
 
     def take(self, rows: Ints | Bools) -> "Problem":
-        y, weights, offset = (a if a is None else a[rows] for a in self._by_row)
-        return replace(self, matrix=self.matrix.take(rows), y=y, weights=weights, offset=offset)
-
-    @property
-    def _by_row(self) -> tuple[Any, Any, Any]:
-        return self.y, self.weights, self.offset
+        weights, offset = (a if a is None else a[rows] for a in (self.weights, self.offset))
+        matrix = self.matrix.take(rows)
+        return replace(self, matrix=matrix, y=self.y[rows], weights=weights, offset=offset)
 
     def less_offset(self, eta: Floats) -> Floats:
         return eta if self.offset is None else eta - self.offset
