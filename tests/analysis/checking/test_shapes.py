@@ -1,0 +1,121 @@
+"""The checks on fits that already curve, on curves that differ, and on rows that mislead."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import funcform as ff
+
+TRUTHS = {
+    "hinge": lambda x, sign: 0.15 * np.maximum(x - 40, 0),
+    "jump": lambda x, sign: x / 30 + 3 * (x >= 37),
+    "waves": lambda x, sign: 2 * np.sin(2 * np.pi * x / 2.5) + np.cos(6 * np.pi * x / 2.5),
+    "ripple": lambda x, sign: x / 20 + np.sin(x),
+    "mirrored": lambda x, sign: 2 * sign * np.sin(x / 8),
+    "humps": lambda x, sign: 3 * np.sin(x / 5),
+}
+
+
+def table(truth, n=3000):
+    rng = np.random.default_rng(0)
+    x, flag = rng.uniform(0, 100, n), rng.integers(2, size=n)
+    y = TRUTHS[truth](x, 2 * flag - 1) + rng.normal(size=n)
+    return pd.DataFrame({"x": x, "y": y, "flag": flag, "g": np.array(["a", "b"])[flag]})
+
+
+@pytest.mark.parametrize(
+    ("truth", "good", "poor"),
+    [
+        ("hinge", ["hinge(x, 40)", "x + hinge(x, 40)", "pmax(x, 40)"], ["hinge(x, 55)", "x"]),
+        ("jump", ["x + I(x >= 37)"], ["x + I(x >= 40)", "I(x >= 37)", "ns(x, 5)"]),
+        ("waves", ["cycle(x, 2.5, 3)"], ["cycle(x, 2.5)", "cycle(x, 3, 3)", "x"]),
+        ("ripple", ["x + cycle(x, 6.283)"], ["x", "cycle(x, 6.283)", "ns(x, 14)"]),
+        ("mirrored", ["ns(x, 8) * g", "ns(x, 8) * flag"], ["x * g", "ns(x, 2) * flag"]),
+        ("humps", ["ns(x, 14)", "poly(x, 14)"], ["ns(x, 6)", "poly(x, 7)"]),
+    ],
+)
+def test_a_good_curve_passes_and_a_poor_one_fails(truth, good, poor):
+    data = table(truth)
+    found = [ff.check_continuous(ff.lm(f"y ~ {each}", data), "x") for each in good + poor]
+    assert [check.linear.status for check in found] == ["pass"] * len(good) + ["fail"] * len(poor)
+
+
+def test_a_fine_shape_is_given_nearly_its_whole_size():
+    data = table("ripple")
+    size = ff.check_continuous(ff.lm("y ~ x", data), "x").linear.size
+    assert size == pytest.approx(np.sin(data.x).std() / data.y.std(), rel=0.1)
+
+
+def test_a_number_taken_as_levels_misses_no_shape():
+    data = table("humps").eval("x = x // 4")
+    check = ff.check_continuous(ff.lm("y ~ factor(x)", data), "x")
+    assert (check.linear.status, check.linear.mend, check.matters.status) == ("pass", "", "pass")
+    assert str(check.linear).startswith("Right shape: yes. The fit gives each value of x")
+
+
+@pytest.mark.parametrize("formula", ["y ~ x + g", "y ~ ns(x, 8) + g", "y ~ 1"])
+def test_where_levels_bend_their_curves_are_compared(formula):
+    data = table("mirrored").eval("y = y + 0.02 * x")
+    parallel = ff.check_factor(ff.lm(formula, data), "g", "x").parallel
+    assert (parallel.status, "One shared curve in x" in parallel.finding) == ("fail", True)
+    assert parallel.size == pytest.approx(2 * np.sin(data.x / 8).std() / data.y.std(), rel=0.05)
+
+
+def test_one_curve_over_different_ranges_is_parallel_and_keeps_its_offsets():
+    data = table("hinge").query("(flag == 0 and x < 70) or (flag == 1 and x > 20)")
+    check = ff.check_factor(ff.lm("y ~ x + g", data.eval("y = y + 2 * flag")), "g", "x")
+    assert [verdict.status for verdict in check.verdicts] == ["fail", "pass", "pass"]
+    assert check.levels["offset"].diff()[1] == pytest.approx(2, abs=0.15)
+
+
+def test_levels_whose_cycles_differ_are_not_parallel():
+    data = table("waves").eval("y = y * (1 + flag)")
+    shared, own = (ff.lm(f"y ~ cycle(x, 2.5, 3) {sign} g", data) for sign in "+*")
+    assert ff.check_factor(shared, "g", "x").parallel.status == "fail"
+    check = ff.check_factor(own, "g", "x")
+    assert (check.linear.status, check.parallel.mend) == ("pass", "")
+    assert check.parallel.finding.endswith("The fit already allows for that.")
+
+
+@pytest.mark.parametrize("n", [2000, 40_000])
+@pytest.mark.parametrize("code", [9999, -9999, 999_999_999])
+@pytest.mark.parametrize(
+    ("truth", "status", "rest"),
+    [("(x - 5)**2", "fail", "still no"), ("x", "fail", "yes"), ("0 * x", "unsure", "")],
+)
+def test_far_rows_are_named_and_never_pass(n, code, truth, status, rest):
+    rng = np.random.default_rng(1)
+    data = pd.DataFrame({"x": rng.uniform(0, 10, n), "g": rng.choice(["a", "b"], n)})
+    data["y"] = data.eval(truth) + rng.normal(size=n)
+    data.index += 100
+    data.loc[107:116, "x"] = code
+    fit = ff.lm("y ~ x + g", data)
+    for check in ff.check_continuous(fit, "x"), ff.check_factor(fit, "g", "x"):
+        assert check.linear.status == status
+        assert check.linear.finding.startswith("Rows 107, 108, 109, 110, 111 and 5 more have x")
+        assert f"Without them the answer is {rest}" in check.linear.finding
+        assert check.notes == ("10 rows left out: x is far from the rest.",)
+
+
+def test_a_real_departure_of_doubtful_size_is_said_to_be_so_and_mended():
+    # R's women: the heights and weights of American women, from the World Almanac of 1975.
+    weight = [115, 117, 120, 123, 126, 129, 132, 135, 139, 142, 146, 150, 154, 159, 164]
+    fit = ff.lm("weight ~ height", {"height": range(58, 73), "weight": weight})
+    linear = ff.check_continuous(fit, "height").linear
+    assert (linear.status, linear.headline) == ("unsure", "Linear: not quite.")
+    assert linear.finding.startswith("The bend is real, but its size is in doubt")
+    assert fit.update(linear.mend).criterion() < fit.criterion()
+
+
+def test_a_bend_that_may_be_noise_gets_no_mend():
+    linear = ff.check_continuous(ff.lm("dist ~ speed", ff.datasets.cars()), "speed").linear
+    assert (linear.status, linear.is_real, linear.mend) == ("unsure", False, "")
+
+
+def test_a_mend_is_sought_only_when_read_and_only_once(monkeypatch):
+    calls = []
+    target = "funcform.analysis.checking.mends.allow_bend"
+    monkeypatch.setattr(target, lambda *given: calls.append(given) or "y ~ ns(x, 9)")
+    linear = ff.check_continuous(ff.lm("y ~ x", table("humps")), "x").linear
+    assert (linear.status, bool(linear.finding), len(calls)) == ("fail", True, 0)
+    assert (linear.sentence.endswith(f"Try {linear.mend}."), len(calls)) == (True, 1)
