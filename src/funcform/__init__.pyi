@@ -8,6 +8,7 @@ from .analysis.choosing.suggestion import suggest as suggest
 from .analysis.regions.bootstrap import bootstrap as bootstrap
 from .analysis.regions.coverage import simulate_coverage as simulate_coverage
 from .analysis.regions.ellipse import confidence_ellipse as confidence_ellipse
+from .analysis.shapes.choice import find_shape as find_shape
 from .analysis.shapes.powers import find_powers as find_powers
 from .analysis.smoothing.gam import gam as gam
 from .analysis.smoothing.loess import loess as loess

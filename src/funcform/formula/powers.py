@@ -90,7 +90,9 @@ class Power:
         if self.exponent == 1:
             return np.zeros_like(values)
         with np.errstate(divide="ignore"):
-            return np.log(abs(self.exponent) or 1) + (self.exponent - 1) * np.log(np.abs(values))
+            return np.log(abs(self.exponent) or 1) + (self.exponent - 1) * np.log(
+                np.abs(off_zero(values))
+            )
 
     def to_axis(self, values: Floats) -> Floats:
         """Positions along an axis, where larger stays further along. NaN where not allowed."""
@@ -105,6 +107,41 @@ class Power:
         return self.inverse(positions if self.increasing else -positions)
 
 
+@dataclass(frozen=True)
+class _Log1p(Power):
+    """The logarithm of one more, which stands in for that rung where there are zeros."""
+
+    @property
+    def label(self) -> str:
+        return "log1p"
+
+    def variable(self, column: str) -> Expression:
+        return call("log1p", Column(column))
+
+    def allows(self, values: Floats) -> Bools:
+        return values > -1
+
+    def forward(self, values: Floats) -> Floats:
+        return super().forward(values + 1)
+
+    def inverse(self, transformed: Floats) -> Floats:
+        return super().inverse(transformed) - 1
+
+    def log_slope(self, values: Floats) -> Floats:
+        return super().log_slope(values + 1)
+
+
+def off_zero(values: Floats) -> Floats:
+    """Zeros moved to where a root's slope is its mean over the values that would round to 0.
+
+    A root is infinitely steep at 0 itself, which would give it an infinite likelihood.
+    """
+    if values.all() or not values.any():
+        return values
+    return np.where(values == 0, np.abs(values[values != 0]).min() / 8, values)
+
+
+LOG1P = _Log1p(0.0)
 LADDER = tuple(Power(exponent) for exponent in _RUNGS)
 LOG, IDENTITY = Power(0.0), Power(1.0)
 

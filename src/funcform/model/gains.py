@@ -1,13 +1,12 @@
 """What adding a variable would do to a fit, worked out from the fit's residuals."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from funcform.data.aliases import Bools, Floats
-from funcform.formula.powers import Power
 from funcform.model.cross_products import (
     NEGLIGIBLE,
     Basis,
@@ -100,51 +99,35 @@ class Gains:
         basis = find_basis(np.diag(sizes) - along.T @ along, sizes)
         return baseline.gain(float(basis.explained(scores)), basis.rank)
 
-    def of_numbers(
-        self, columns: Sequence[tuple[Floats, Sequence[Power]]], costs: Mapping[Power, float]
-    ) -> list[tuple[Gain, Power]]:
-        """Each column's gain on the best of its powers, where a simpler one wins a tie."""
-        gaps = [np.isnan(values) for values, _ in columns]
+    def of_numbers(self, columns: Sequence[Floats]) -> list[Gain]:
+        gaps = [np.isnan(values) for values in columns]
         products, sizes = self._products(columns, gaps)
-        found, start = [], 0
-        for (_, powers), missing in zip(columns, gaps, strict=True):
-            own, baseline = slice(start, start + len(powers)), self._baseline(missing)
-            along, scores = baseline.given_fit(
-                self._solution.centred_root.T @ products[:-1, own], products[-1, own]
+        found = []
+        for own, size, missing in zip(products.T, sizes, gaps, strict=True):
+            baseline = self._baseline(missing)
+            along, score = baseline.given_fit(self._solution.centred_root.T @ own[:-1], own[-1])
+            is_new = (left := size - along @ along) > NEGLIGIBLE * size
+            found.append(
+                baseline.gain(float(score**2 / left), 1) if is_new else baseline.gain(0, 0)
             )
-            new = sizes[own] - np.square(along).sum(axis=0)
-            gains = [
-                baseline.gain(score**2 / left, 1)
-                if left > NEGLIGIBLE * size
-                else baseline.gain(0, 0)
-                for score, left, size in zip(scores, new, sizes[own], strict=True)
-            ]
-            pairs = zip(gains, powers, strict=True)
-            found.append(min(pairs, key=lambda pair: pair[0].deviance_change + costs[pair[1]]))
-            start = own.stop
         return found
 
-    def _products(
-        self, columns: Sequence[tuple[Floats, Sequence[Power]]], gaps: Sequence[Bools]
-    ) -> tuple[Floats, Floats]:
-        """The powers' products with the design, then the residuals; and their sums of squares."""
+    def _products(self, columns: Sequence[Floats], gaps: Sequence[Bools]) -> tuple[Floats, Floats]:
+        """The columns' products with the design, then the residuals; and their sums of squares."""
         fit, design = self._fit, self._solution.centred
-        raised = [
-            (values, power, missing if missing.any() else None, values[missing.argmin()])
-            for (values, powers), missing in zip(columns, gaps, strict=True)
-            for power in powers
-        ]
         # Measuring from one of its own values keeps the digits of a column such as a timestamp.
-        origins = [p.forward(first) if fit.parsed.intercept else 0.0 for _, p, _, first in raised]
-        products, sizes = np.zeros((design.n_columns + 1, len(raised))), np.zeros(len(raised))
-        for rows in design.chunks(len(raised) + 1):
-            block = np.empty((len(raised), rows.stop - rows.start))
-            for out, (values, power, missing), origin in zip(
-                block, (each[:3] for each in raised), origins, strict=True
-            ):
-                np.subtract(power.forward(values[rows]), origin, out=out)
-                if missing is not None:
-                    np.putmask(out, missing[rows], 0.0)
+        origins = [
+            v[missing.argmin()] * fit.parsed.intercept
+            for v, missing in zip(columns, gaps, strict=True)
+        ]
+        gappy = [place for place, missing in enumerate(gaps) if missing.any()]
+        products, sizes = np.zeros((design.n_columns + 1, len(columns))), np.zeros(len(columns))
+        for rows in design.chunks(len(columns) + 1) if columns else ():
+            block = np.empty((len(columns), rows.stop - rows.start))
+            for out, values, origin in zip(block, columns, origins, strict=True):
+                np.subtract(values[rows], origin, out=out)
+            for place in gappy:
+                np.putmask(block[place], gaps[place][rows], 0.0)
             heavy = block if fit.weights is None else block * fit.weights[rows]
             sizes += np.matmul(heavy[:, None, :], block[:, :, None]).ravel()
             products[-1] += block @ self._weighted_residuals[rows]

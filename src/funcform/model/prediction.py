@@ -132,7 +132,9 @@ class Predictor:
             values = np.array([columns[name] for name in smeared])
             for name, means in zip(smeared, smearing.means(values, spreads), strict=True):
                 undone[name] = np.where(transform.reaches(columns[name]), means, undone[name])
-        undone["fit"] = np.where(transform.reaches(columns["fit"]), undone["fit"], np.nan)
+        undone["fit"] = np.where(
+            transform.reaches(columns["fit"]) | np.isfinite(undone["fit"]), undone["fit"], np.nan
+        )
         if "lower" in undone and not transform.increasing:
             undone["lower"], undone["upper"] = undone["upper"], undone["lower"]
         return undone

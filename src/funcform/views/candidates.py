@@ -4,7 +4,8 @@ import math
 from typing import NamedTuple
 
 from funcform.analysis.choosing.ranking import rank_predictors
-from funcform.analysis.columns.profile import profile_columns, restates
+from funcform.analysis.columns.profile import profile_columns
+from funcform.analysis.columns.restating import restates
 from funcform.data.aliases import Progress, Table
 from funcform.data.columns import column_kind
 from funcform.data.tables import get_column
@@ -40,7 +41,7 @@ def rank_candidates(fit: Fit, progress: Progress) -> dict[str, Candidate]:
         )
     # A copy of the response tops any ranking, and is no predictor.
     for name in list(ranked)[:_MOST_SUSPECTS]:
-        if restates(fit.spec.table, fit.parsed.columns[0], name):
+        if restates(fit.column(fit.parsed.columns[0]), fit.column(name)):
             warning = f"{name} restates the response, so it explains nothing."
             ranked[name] = Candidate(ranked.pop(name).view, warning)
     return ranked

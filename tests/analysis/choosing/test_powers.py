@@ -32,7 +32,8 @@ def test_listed_forms_have_the_aic_of_a_refit(terms, weights):
 
 def test_zeros_and_negatives_rule_out_powers(cars):
     found = ff.find_powers("dist ~ speed", cars.assign(dist=cars.dist - 2, speed=cars.speed - 9))
-    assert set(found.table["dist_power"]) == {1}
+    assert set(found.table["dist_power"]) == {0, 1 / 3, 0.5, 1, 2, 3}
+    assert not found.table["formula"].str.startswith("log(").any()
     assert set(found.table["speed_power"]) == {1, 2, 3}
     assert "0 or less in 1 row" in repr(found)
 
@@ -43,3 +44,14 @@ def test_awkward_names_in_polars_give_a_formula_that_runs(cars):
     assert found.powers == {"<b> ft": 0.5, "class": 1}
     assert ff.lm(found.formula, table).n == 50
     assert "<b>" not in found._repr_html_()
+
+
+def test_a_response_with_zeros_is_tried_as_a_root_and_as_log1p():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 3, 300)
+    data = {"x": x - 1, "y": rng.poisson(np.exp(x + rng.normal(0, 0.8, 300)))}
+    table = ff.find_powers("y ~ x", data).table.set_index("formula")
+    assert table["chosen"].idxmax() == "log1p(y) ~ x"
+    expected = ff.lm("log1p(y) ~ x", data).glance()["aic"] + 2 * np.log1p(data["y"]).sum()
+    assert table["aic"]["log1p(y) ~ x"] == pytest.approx(expected)
+    assert table["aic"]["sqrt(y) ~ x"] == pytest.approx(ff.compare("sqrt(y) ~ x", data)["aic"][0])

@@ -4,12 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from funcform.analysis.columns.profile import (
-    near_duplicates,
-    profile_columns,
-    restates,
-    unusable_reason,
-)
+from funcform.analysis.columns.duplicates import near_duplicates
+from funcform.analysis.columns.profile import profile_columns, unusable_reason
+from funcform.analysis.columns.restating import restates
 
 RNG = np.random.default_rng(0)
 N = 200
@@ -25,9 +22,10 @@ N = 200
         ("a", ["k"] * N, "constant"),
         ("a", ["k"] * 20_001 + ["rare"] + ["k"] * 20_000, ""),
         ("a", [1.0, 2.0, np.inf], "infinite"),
-        ("a", np.arange(N), "identifier"),
-        ("a", RNG.permutation(20_000) + 10_000, "identifier"),
-        ("a", np.flatnonzero(RNG.random(N) < 0.8), "identifier"),
+        ("Unnamed: 0", np.arange(N), "identifier"),
+        ("row_number", RNG.permutation(20_000) + 10_000, "identifier"),
+        ("dose", np.arange(N), ""),
+        ("x", np.flatnonzero(RNG.random(N) < 0.8), ""),
         ("CustomerID", RNG.integers(1e6, size=N), "identifier"),
         ("a", [f"r{i}" for i in range(N)], "identifier"),
         ("a", [f"r{i}" for i in range(30_000)], "identifier"),
@@ -103,7 +101,7 @@ def test_only_copies_roundings_and_binnings_restate_the_response(n):
     same["band"] = pd.qcut(y, 4, labels=list("dacb")).astype(str)
     other = {"strong": y * rng.lognormal(sigma=0.02, size=n), "noise": rng.normal(size=n), "k": 1}
     frame = pd.DataFrame({"y": y} | same | other)
-    assert [name for name in frame.columns[1:] if restates(frame, "y", name)] == list(same)
+    assert [name for name in frame.columns[1:] if restates(frame.y, frame[name])] == list(same)
 
 
 def test_groups_far_apart_and_steady_growth_do_not_restate_the_response():
@@ -111,5 +109,12 @@ def test_groups_far_apart_and_steady_growth_do_not_restate_the_response():
     group = np.arange(N) % 2
     apart = pd.DataFrame({"y": 20 * group + rng.normal(size=N), "g": group == 1})
     growth = pd.DataFrame({"y": rng.random(60).cumsum(), "year": np.arange(1950, 2010)})
-    assert not restates(apart, "y", "g")
-    assert not restates(growth, "y", "year")
+    assert not restates(apart.y, apart.g)
+    assert not restates(growth.y, growth.year)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_precise_calibration_and_doses_with_replicates_do_not_restate_the_response(seed):
+    rng = np.random.default_rng(seed)
+    for conc in np.arange(1.0, 41), np.linspace(0, 20, 40), np.repeat(np.arange(8.0), 12):
+        assert not restates(pd.Series(5 * conc + rng.normal(0, 0.2, len(conc))), pd.Series(conc))

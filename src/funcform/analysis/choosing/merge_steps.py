@@ -1,6 +1,6 @@
 """Find the cheapest merges of a factor's levels from a fit's coefficients alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy.linalg import blas
@@ -40,17 +40,18 @@ def _any_undetermined(fit: Fit, term: CodedTerm) -> bool:
 
 
 def closest_merges(
-    effects: Floats, root: Floats, ordered: bool
+    effects: Floats, root: Floats, order: Sequence[int] | None
 ) -> Iterator[tuple[int, int, float, Floats]]:
     """At each step: a level from each group merged, the Wald statistic, and every level's effect.
 
     Merging is a linear constraint, which changes the effects and their covariance by a known
-    amount of rank one. The rows are never needed.
+    amount of rank one. The rows are never needed. Levels that have an `order` merge only with
+    their neighbours in it.
     """
-    covariance, leaders = np.asfortranarray(root @ root.T), np.arange(len(effects))
+    covariance, leaders = np.asfortranarray(root @ root.T), np.array(order or range(len(effects)))
     while len(leaders) > 1:
-        if ordered or len(leaders) > _MOST_FOR_ALL_PAIRS:
-            line = leaders if ordered else leaders[np.argsort(effects[leaders])]
+        if order or len(leaders) > _MOST_FOR_ALL_PAIRS:
+            line = leaders if order else leaders[np.argsort(effects[leaders])]
             left, right = line[:-1], line[1:]
         else:
             left, right = (leaders[side] for side in np.triu_indices(len(leaders), 1))

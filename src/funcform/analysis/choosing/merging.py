@@ -10,6 +10,7 @@ import pandas as pd
 
 from funcform import display
 from funcform.analysis.choosing.merge_steps import closest_merges, level_effects
+from funcform.analysis.columns.screening import natural_order
 from funcform.analysis.progress import progress_or_bar
 from funcform.data.aliases import Floats, Ints, Progress
 from funcform.data.columns import column_kind, level_name
@@ -63,6 +64,11 @@ class MergePath:
     def best(self) -> int:
         """The number of levels with the lowest BIC."""
         return len(self.levels) - int(np.argmin(self.table["bic"]))
+
+    @property
+    def saving(self) -> float:
+        """How much lower BIC is with the best number of levels than with all."""
+        return float(self.table["delta_bic"].iloc[0])
 
     def groups(self, k: int | None = None) -> dict[str, list[Hashable]]:
         """The merges that leave `k` levels, or the best number, ready for `fct_collapse`."""
@@ -132,11 +138,12 @@ def merge_path(fit: Fit, column: str, progress: Progress | None = None) -> Merge
     levels = factor.categories.tolist()
     most, names = len(levels), [level_name(level) for level in levels]
     effects, root = level_effects(full, variable)
+    line = list(range(most)) if ordered else natural_order(names)
 
     membership, constants = np.empty((most, most), dtype=np.int32), np.empty((most, most))
     membership[0], constants[0] = np.arange(most), effects
     merged, costs, taken = [""], [0.0], set(names)
-    steps = closest_merges(effects, root, ordered)
+    steps = closest_merges(effects, root, line)
     with progress_or_bar(progress, "Merging") as report:
         for step, (first, second, cost, moved) in enumerate(steps, 1):
             pair = membership[step - 1, [first, second]]
@@ -167,7 +174,7 @@ def merge_path(fit: Fit, column: str, progress: Progress | None = None) -> Merge
         "delta_bic": bic - bic.min(),
     }
     notes = fit.notes + [note for note in full.notes if note not in fit.notes]
-    if ordered:
+    if line:
         notes.append(f"{column} is ordered, so only neighbours merge.")
     return MergePath(
         column, full.formula, tuple(levels), pd.DataFrame(table), tuple(names), membership,

@@ -9,14 +9,15 @@ import pandas as pd
 from funcform.analysis.columns.profile import unusable_reason
 from funcform.analysis.noted import noted_frame
 from funcform.analysis.progress import progress_or_bar, stage
-from funcform.analysis.shapes.rungs import COST, SIMPLE, predictor_rungs
+from funcform.analysis.shapes.ground import Ground
+from funcform.analysis.shapes.shape import Shape
 from funcform.data.aliases import Floats, Progress
 from funcform.data.columns import as_predictor_factor, column_kind, finite_numbers
 from funcform.data.tables import get_column
 from funcform.errors import FuncformError
 from funcform.formula.expression import Column
 from funcform.formula.parsing import Term, parse_formula, term_columns, term_text
-from funcform.formula.powers import IDENTITY, Power
+from funcform.formula.transforms import power_of
 from funcform.model.fit import Fit, require_fit
 from funcform.model.gains import Gain, Gains, gain_between
 from funcform.text import counted, listing
@@ -34,15 +35,18 @@ class Candidate:
     name: str
     terms: tuple[Term, ...]
     gain: Gain | None = None
-    power: Power | None = None
+    shape: Shape | None = None
     note: str = ""
 
     @property
     def text(self) -> str:
         """What to add to the formula."""
-        if self.power:
-            return self.power.text(self.name)
         return " + ".join(map(term_text, self.terms))
+
+    @property
+    def exponent(self) -> float:
+        power = power_of(self.terms[0][0]) if self.shape and self.shape.is_simple else None
+        return power.exponent if power else np.nan
 
 
 def rank_predictors(
@@ -54,7 +58,7 @@ def rank_predictors(
     """What each candidate would add to a fit, strongest first.
 
     Candidates are columns or terms such as "log(carat)"; by default, every other usable column.
-    With `straighten`, each numeric column is scored on its best simple power.
+    With `straighten`, each numeric column is scored in the shape that `find_shape` gives it.
 
     >>> from funcform import datasets, lm
     >>> fit = lm("log(price) ~ log(carat)", datasets.diamonds(clean=True))
@@ -84,7 +88,8 @@ def rank_predictors(
         "n": measure("n", 0),
     }
     if straighten:
-        table["power"] = np.array([c.power.exponent if c.power else np.nan for c in ranked])
+        table["shape"] = [each.shape.kind if each.shape else "" for each in ranked]
+        table["power"] = [each.exponent for each in ranked]
         table["term"] = [each.text for each in ranked]
     return noted_frame(table | {"note": [each.note for each in ranked]}, notes)
 
@@ -95,8 +100,9 @@ def rank_candidates(
     """The named candidates, scored, strongest first."""
     candidates = [_read_candidate(fit, name) for name in names]
     gains, report, scored = Gains(fit), stage(progress), []
+    ground = Ground(fit) if straighten else None
     for start in range(0, len(candidates), _BATCH):
-        scored += _score(fit, gains, candidates[start : start + _BATCH], straighten)
+        scored += _score(fit, gains, candidates[start : start + _BATCH], ground)
         report(len(scored) / len(candidates))
     report(1.0)
     return sorted((_annotated(fit, each) for each in scored), key=lambda c: _weakness(fit, c.gain))
@@ -118,34 +124,41 @@ def _read_candidate(fit: Fit, name: str) -> Candidate:
     return Candidate(name, terms)
 
 
-def _score(fit: Fit, gains: Gains, batch: list[Candidate], straighten: bool) -> list[Candidate]:
+def _score(
+    fit: Fit, gains: Gains, batch: list[Candidate], ground: Ground | None
+) -> list[Candidate]:
     """Plain columns are scored from the residuals. Other terms are rare enough to fit outright."""
     scored, numeric = dict(enumerate(batch)), {}
     for place, candidate in enumerate(batch):
         try:
             if set(fit.parsed.response.columns) == {candidate.name}:
                 raise FuncformError("it is the response.")
-            if candidate.name not in fit.spec.table.columns:
+            column = (
+                fit.column(candidate.name) if candidate.name in fit.spec.table.columns else None
+            )
+            if column is not None and column_kind(column) == "factor":
+                gain, shape = gains.of_factor(as_predictor_factor(column)), Shape("levels")
+                scored[place] = replace(candidate, gain=gain, shape=shape)
+                continue
+            values = None if column is None else finite_numbers(column)
+            if ground and values is not None:
+                scored[place] = candidate = _shaped(candidate, ground)
+            if values is None or candidate.terms != batch[place].terms:
                 scored[place] = replace(candidate, gain=_by_refitting(fit, candidate.terms))
-            elif (kind := column_kind(column := fit.column(candidate.name))) == "factor":
-                scored[place] = replace(
-                    candidate, gain=gains.of_factor(as_predictor_factor(column))
-                )
             else:
-                values, powers = finite_numbers(column), [IDENTITY]
-                if straighten and kind == "numeric":
-                    powers = predictor_rungs(
-                        float(np.fmin.reduce(values)), float(np.fmax.reduce(values)), SIMPLE
-                    )
-                numeric[place] = values, powers
+                numeric[place] = values
         except FuncformError as error:
             scored[place] = replace(candidate, note=f"Cannot be fitted: {error}")
-    if numeric:
-        for place, (gain, power) in zip(
-            numeric, gains.of_numbers([*numeric.values()], COST), strict=True
-        ):
-            scored[place] = replace(batch[place], gain=gain, power=power)
+    for place, gain in zip(numeric, gains.of_numbers([*numeric.values()]), strict=True):
+        scored[place] = replace(scored[place], gain=gain)
     return list(scored.values())
+
+
+def _shaped(candidate: Candidate, ground: Ground) -> Candidate:
+    """A column with no shape worth having is scored as a line."""
+    shape = ground.weighing(candidate.name).best().shape
+    terms = tuple((variable,) for variable in shape.variables) or candidate.terms
+    return replace(candidate, terms=terms, shape=shape)
 
 
 def _by_refitting(fit: Fit, terms: tuple[Term, ...]) -> Gain:

@@ -1,126 +1,197 @@
-"""Add predictors while they earn a place, then reconsider each beside the others."""
+"""A stepwise search for each column's shape, the interactions and the response's power."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from funcform.analysis.choosing.ranking import Candidate, rank_candidates
-from funcform.analysis.shapes.powers import search_powers
+from funcform.analysis.choosing.interactions import Interactions
+from funcform.analysis.choosing.promise import Candidates
+from funcform.analysis.choosing.sketch import Sketch
+from funcform.analysis.shapes.draft import Draft
+from funcform.analysis.shapes.ground import Ground
+from funcform.analysis.shapes.merit import LEAST_BAR, coefficient_price
+from funcform.analysis.shapes.response import ResponsePowers
+from funcform.analysis.shapes.shape import NOTHING
+from funcform.analysis.shapes.weighing import Weighed, Weighing
 from funcform.data.aliases import Floats, Progress
-from funcform.formula.expression import Column
-from funcform.formula.parsing import Formula
-from funcform.model.fit import Fit
-from funcform.model.gains import Gain
-from funcform.model.spec import Spec
-from funcform.text import counted, listing, number, percent
+from funcform.formula.parsing import Term
+from funcform.formula.powers import IDENTITY
 
-LEAST_PARTIAL = 0.01
+MOST_COLUMNS, MOST_INTERACTIONS = 25, 5
 MOST_ROWS_LOST = 0.2
-MOST_TERMS = 25
-_MOST_ROUNDS = 3
+LEAST_TWIN_PARTIAL = 0.1
+_MOST_TURNED_DOWN = 20
+_MOST_SWEEPS = 3
+# What the first column must earn beyond the rest, so that pure noise is given none.
+_FIRST_BAR = 7.0
+# While columns are still missing, a curve may stand in for one, so it must earn this much more.
+_EARLY_CAUTION = 40.0
 
 
 class Selection:
-    """A stepwise search. Every model that it looks at is on its own best powers."""
+    """Adds columns to a fit while they earn a place, then reconsiders each beside the others."""
 
     def __init__(
-        self,
-        table: pd.DataFrame,
-        response: str,
-        weights: Floats | None,
-        candidates: Sequence[str],
-        groups: Sequence[Sequence[str]],
+        self, ground: Ground, names: Sequence[str], with_powers: bool, most: int = MOST_COLUMNS
     ) -> None:
-        self._table, self._response, self._weights = table, response, weights
-        self._candidates = candidates
-        self._rivals = {name: tuple(group) for group in groups for name in group}
-        self._model = lru_cache(2)(self._fit)
-        self._least_rows = (1 - MOST_ROWS_LOST) * self._model(()).n
-        # The best of many useless columns, on the best of its powers, improves BIC by luck.
-        self._bar = -2 - 2 * np.log(max(len(candidates), 1))
-        self.chosen: tuple[str, ...] = ()
-        self.steps: list[str] = []
+        self._clusters, self._most = ground.clusters, most
+        self._menus = {name: ground.menu(name) for name in names}
+        self._candidates = Candidates(self._menus, len(ground.target))
+        ends = (ground.fit.y.min(), ground.fit.y.max()) if with_powers else None
+        self._response, self.power = ResponsePowers(ground.target, ends), IDENTITY
+        self.sketch = Sketch(self._menus, ground.roots, ground.draft, {})
+        self._least_rows = (1 - MOST_ROWS_LOST) * ground.draft.n
+        self._is_early, self._judged = True, dict[str, Draft]()
+        """For each column, the draft that stood when it was last judged."""
+        self.merits: dict[str, float] = {}
+        self.reasons: dict[str, str] = {}
+        """For a column that is left out for more than being weak: "fixed", "twin" or "gaps"."""
+
+    def add_columns(self, progress: Progress) -> None:
+        self._choose_power()
+        self._add_while_earned()
+        self._is_early, self._judged = False, {}
+        for sweep in range(_MOST_SWEEPS):
+            progress((sweep + 1) / (_MOST_SWEEPS + 1))
+            if not self._sweep():
+                break
+
+    def add_interactions(self) -> None:
+        interactions = Interactions(self._clusters)
+        while len(self.sketch.pairs) < MOST_INTERACTIONS:
+            if not (larger := interactions.best(self.sketch, self._others())):
+                break
+            self.sketch = larger
+        if self.sketch.pairs:
+            self._sweep()
 
     @property
-    def fit(self) -> Fit:
-        return self._model(self.chosen)
+    def columns(self) -> list[str]:
+        """Those chosen, strongest first."""
+        return sorted(self.sketch.shapes, key=lambda name: -self.merits.get(name, 0.0))
 
-    def run(self, progress: Progress) -> None:
-        for _ in range(_MOST_ROUNDS):
-            while len(self.chosen) < MOST_TERMS and self._add():
-                progress(1 - 0.8 ** len(self.chosen))
-            if not [name for name in self.chosen if self._reconsider(name)]:
-                break
-        self._explain_rest()
+    @property
+    def terms(self) -> list[Term]:
+        return self.sketch.terms(self.columns)
 
-    def _fit(self, columns: tuple[str, ...]) -> Fit:
-        formula = Formula(Column(self._response), tuple((Column(name),) for name in columns))
-        plain = Fit(Spec(formula, self._table, self._weights))
-        if not plain.deviance:
-            return plain
-        return plain.update(search_powers(plain).parsed)
+    def twins(self, name: str) -> list[str]:
+        """The chosen columns that are near-duplicates of one."""
+        return [twin for twin in self._candidates.twins(name) if twin in self.sketch.shapes]
+
+    def _sweep(self) -> bool:
+        before = self.sketch.draft
+        self._choose_power()
+        for name in reversed(self.columns):
+            self._reconsider(name)
+        self._add_while_earned()
+        return self.sketch.draft is not before
+
+    def _choose_power(self) -> None:
+        if len(self._response.raised) == 1:
+            return
+        draft, bends = self.sketch.draft, dict[Term, Floats]()
+        # Each line is free to bend, or it would hold the response to the power that suits it.
+        for name, shape in self.sketch.shapes.items():
+            if shape.is_simple and self._menus[name].has_curves:
+                bends |= self._menus[name].bends()
+        has_room = draft.n > 10 * (draft.rank + sum(map(len, bends.values())))
+        power = self._response.best(draft.plus(bends) if bends and has_room else draft)
+        if power != self.power:
+            self.sketch = replace(self.sketch, draft=draft.for_target(self._response.raised[power]))
+            self.power = power
 
     def _others(self) -> list[str]:
-        taken = {rival for name in self.chosen for rival in self._rivals.get(name, (name,))}
-        return [name for name in self._candidates if name not in taken]
+        return self._candidates.by_promise(self.sketch.draft, self.sketch.shapes)
 
-    def _earns_place(self, gain: Gain | None) -> bool:
-        if gain is None or gain.partial_r_squared < LEAST_PARTIAL:
+    def _add_while_earned(self) -> None:
+        turned_down: set[str] = set()
+        while len(self.sketch.shapes) < self._most:
+            others = self._others()
+            for name in (name for name in others if name not in turned_down):
+                if len(turned_down) < _MOST_TURNED_DOWN:
+                    if self._add(name):
+                        break
+                    turned_down.add(name)
+            else:
+                if self._is_early or not self._add_pair(others):
+                    return
+
+    def _add(self, name: str) -> bool:
+        if self._judged.get(name) is self.sketch.draft:
             return False
-        # Bartlett's correction: with few rows to spare, luck alone gives a large likelihood ratio.
-        overstated = 1 - (gain.df_residual + gain.df / 2 - 1) / gain.n
-        return bool(gain.bic_change - overstated * gain.deviance_change < self._bar)
+        self._judged[name] = self.sketch.draft
+        if found := self._weigh(self.sketch, name):
+            self.sketch = self._with(self.sketch, name, found)
+        return found is not None
 
-    def _best(self, fit: Fit, names: Sequence[str]) -> Candidate | None:
-        for each in rank_candidates(fit, names, straighten=True) if fit.deviance else ():
-            if each.gain and self._earns_place(each.gain) and each.gain.n >= self._least_rows:
-                return each
+    def _add_pair(self, others: list[str]) -> bool:
+        """Add two numbers that matter only together, as a value before and after do."""
+        draft = self.sketch.draft
+        first, second, explained = self._candidates.best_pair(draft, others)
+        bar = 2 * (self._bar(0) + coefficient_price(draft.n))
+        if (
+            explained < LEAST_TWIN_PARTIAL * draft.rss
+            or draft.fall_in_deviance(draft.rss - explained, 2) < bar
+        ):
+            return False
+        menu = self._menus[first]
+        start = self._with(self.sketch, first, Weighing(menu, draft, self._clusters).fit(menu.line))
+        if found := self._weigh(start, second):
+            self.sketch = self._with(start, second, found)
+        return found is not None
+
+    def _reconsider(self, name: str) -> None:
+        """Give a column another shape, drop it, or swap it for a near-duplicate."""
+        sketch = self.sketch
+        if name not in sketch.shapes or self._judged.get(name) is sketch.draft:
+            return
+        rest = sketch.without(name)
+        twins = (twin for twin in self._candidates.twins(name) if twin not in rest.shapes)
+        rivals = {name: self._weigh(rest, name, sketch)} | {t: self._weigh(rest, t) for t in twins}
+        found = {each: weighed for each, weighed in rivals.items() if weighed}
+        if not found:
+            self.sketch = rest
+        elif (best := max(found, key=lambda each: found[each].merit)) != name:
+            self.sketch = self._with(rest, best, found[best])
+        elif found[name].shape != sketch.shapes[name]:
+            self.sketch = self._with(sketch, name, found[name])
+        else:
+            self.merits[name] = found[name].merit
+        self._judged[name] = self.sketch.draft
+
+    def _with(self, sketch: Sketch, name: str, found: Weighed) -> Sketch:
+        self._judged[name], self.merits[name] = found.draft, found.merit
+        return replace(sketch, draft=found.draft, shapes={**sketch.shapes, name: found.shape})
+
+    def _weigh(self, rest: Sketch, name: str, standing: Sketch | None = None) -> Weighed | None:
+        """The column's best shape, if that earns a place. `standing` is a sketch that holds it."""
+        partners, known = (
+            ([*standing.partners(name)], [standing.shapes[name]]) if standing else ([], [])
+        )
+        weighing = Weighing(self._menus[name], rest.draft, self._clusters, partners)
+        # Early on, the bar is as it will be if a few more columns prove to be of use.
+        ahead, caution = (2, _EARLY_CAUTION) if self._is_early else (0, 0.0)
+        found, base = (
+            weighing.best(self._bar(len(rest.shapes) + ahead), known, caution),
+            weighing.rest,
+        )
+        is_slight = base.rss - found.draft.rss < LEAST_TWIN_PARTIAL * base.rss
+        if weighing.adds_nothing:
+            self.reasons[name] = "fixed"
+        elif is_slight and any(twin in rest.shapes for twin in self._candidates.twins(name)):
+            self.reasons[name] = "twin"
+        elif found.shape is not NOTHING and base.n < self._least_rows:
+            self.reasons[name] = "gaps"
+        else:
+            self.reasons.pop(name, None)
+            return None if found.shape is NOTHING else found
         return None
 
-    def _add(self) -> bool:
-        if best := self._best(self.fit, self._others()):
-            self.chosen += (best.name,)
-            self.steps.append(f"Add {best.name}: it {_worth(best)}. Now {self.fit.formula}.")
-        return best is not None
+    def _bar(self, n_chosen: int) -> float:
+        """The best of many useless columns gains by luck, but less so where many are of use.
 
-    def _reconsider(self, name: str) -> bool:
-        """Drop a column that later ones made needless, or swap it for a better near-duplicate."""
-        without = self.fit.update(self.fit.parsed.without(name), self.fit.used)
-        rivals = self._rivals.get(name, (name,))
-        # The column is judged on the power that it has, which may not be a simple one.
-        own = next(str(v) for v in self.fit.parsed.variables if name in v.columns)
-        best = self._best(without, [own, *(rival for rival in rivals if rival != name)])
-        if best is None:
-            self.chosen = tuple(each for each in self.chosen if each != name)
-            self.steps.append(f"Drop {name}: beside the later terms it no longer matters.")
-        elif best.name != own:
-            self.chosen = tuple(best.name if each == name else each for each in self.chosen)
-            self.steps.append(
-                f"Swap {name} for its near-duplicate {best.name}, which does better beside the "
-                f"other terms. Now {self.fit.formula}."
-            )
-        return best is None or best.name != own
-
-    def _explain_rest(self) -> None:
-        for name in self.chosen:
-            if rivals := [rival for rival in self._rivals.get(name, ()) if rival != name]:
-                self.steps.append(f"Leave out {listing(rivals)}: near-duplicates of {name}.")
-        rest = rank_candidates(self.fit, self._others(), True) if self.fit.deviance else []
-        for each in rest:
-            if each.gain and self._earns_place(each.gain) and each.gain.n < self._least_rows:
-                lost = counted(self.fit.n - each.gain.n, "row")
-                self.steps.append(f"Leave out {each.name}: it helps, but is missing in {lost}.")
-        if len(self.chosen) == MOST_TERMS:
-            self.steps.append(f"Stop at {MOST_TERMS} terms, the most that the search takes.")
-        elif weak := [each.name for each in rest if not self._earns_place(each.gain)]:
-            self.steps.append(
-                f"Leave out {listing(weak)}: too little to add, or no more than luck."
-            )
-
-
-def _worth(candidate: Candidate) -> str:
-    assert candidate.gain is not None
-    share, change = candidate.gain.partial_r_squared, candidate.gain.bic_change
-    return f"explains {percent(share)} of what was left, and improves BIC by {number(-change, 3)}"
+        This is Foster and Stine's (1999) penalty, which bounds the share of false choices.
+        """
+        luck = 2 * np.log(max(len(self._menus) / (n_chosen + 1), 1))
+        return max(float(luck) + _FIRST_BAR / (n_chosen + 1) ** 3, LEAST_BAR)

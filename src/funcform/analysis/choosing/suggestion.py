@@ -1,24 +1,33 @@
-"""Propose a model: its powers, predictors and merges, with a reason for each step."""
+"""Propose a model, with a reason for each part of it."""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from html import escape
 from typing import Any
 
 import pandas as pd
 
 from funcform import display
+from funcform.analysis.choosing import reasons
+from funcform.analysis.choosing.forms import simpler_forms
 from funcform.analysis.choosing.merging import merge_path
 from funcform.analysis.choosing.selection import Selection
-from funcform.analysis.columns.profile import near_duplicates, restates, unusable_reason
+from funcform.analysis.columns.profile import unusable_reason
+from funcform.analysis.columns.restating import restates
 from funcform.analysis.progress import progress_or_bar, stage
+from funcform.analysis.shapes.ground import Ground
 from funcform.data.aliases import Progress, Table
-from funcform.data.columns import as_numbers, as_weights, weights_name
-from funcform.data.tables import as_frame, get_column
+from funcform.data.columns import column_kind
 from funcform.errors import FuncformError
-from funcform.formula.parsing import Formula
+from funcform.formula.expression import Column
+from funcform.formula.parsing import Formula, term_columns
+from funcform.formula.powers import LOG1P
+from funcform.formula.tokens import quote_name
 from funcform.formula.transforms import power_of
+from funcform.model.errors_choice import Errors
 from funcform.model.fit import Fit
+from funcform.model.spec import Spec
 from funcform.text import listing, number
 
 _CAUTION = (
@@ -29,18 +38,40 @@ _CAUTION = (
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Suggestion:
-    """A proposed model, whose formula runs on the table as given, with its levels unmerged."""
+    """A proposed model. Its formula and `fit` are for the table as given, with levels unmerged."""
 
-    parsed: Formula
-    powers: dict[str, float]
-    """The exponent of the response and of each numeric predictor, where 0 is the logarithm."""
+    fit: Fit
     merges: dict[str, dict[str, list[Hashable]]]
     """For each factor with levels worth merging, the groups for `fct_collapse`."""
     steps: tuple[str, ...]
 
     @property
+    def parsed(self) -> Formula:
+        return self.fit.parsed
+
+    @property
     def formula(self) -> str:
-        return str(self.parsed)
+        return self.fit.formula
+
+    @property
+    def powers(self) -> dict[str, float]:
+        """The exponent of the response and of each predictor that is a power, with 0 for a log."""
+        found = {}
+        for variable in (self.parsed.response, *self.parsed.variables):
+            (name,) = variable.columns
+            power = LOG1P if variable == LOG1P.variable(name) else power_of(variable)
+            if (
+                power
+                and variable not in self.fit.design.levels
+                and len(self.parsed.using(name)) < 2
+            ):
+                found[name] = power.exponent
+        return found
+
+    @cached_property
+    def forms(self) -> pd.DataFrame:
+        """The way from the simplest form to this one, with each one's cross-validated error."""
+        return simpler_forms(self.fit)
 
     def __repr__(self) -> str:
         return "\n".join([self.formula, *(f"- {step}" for step in self.steps)])
@@ -56,49 +87,57 @@ def suggest(
     candidates: Iterable[str] | None = None,
     weights: Any = None,
     progress: Progress | None = None,
+    *,
+    cluster: str | None = None,
 ) -> Suggestion:
     """Search `candidates`, by default every other column, for a model of `response`.
+
+    It chooses the response's power, each column's shape and the interactions. With a `cluster`,
+    terms are judged between its groups of rows.
 
     >>> from funcform import datasets
     >>> suggest(datasets.cars(), "dist").formula
     'sqrt(dist) ~ speed'
     """
-    table, response = as_frame(data), str(response)
-    if (weighting := as_weights(weights, table)) is not None:
-        table, weighting = table[weighting > 0], weighting[weighting > 0]
-    values = pd.Series(as_numbers(get_column(table, response)))
-    if values.nunique() == 1:
-        raise FuncformError(f"{response} is constant, so there is nothing to explain.")
-    if candidates is None:
-        candidates = [name for name in table.columns if name != weights_name(weights)]
-    names = [candidates] if isinstance(candidates, str) else map(str, candidates)
-    others = [name for name in dict.fromkeys(names) if name != response]
-    with progress_or_bar(progress, "Searching") as report:
-        usable, steps = _screen(table, response, others, stage(report, 0, 0.2))
-        groups = near_duplicates(table, usable)
-        search = Selection(table, response, weighting, usable, groups)
-        search.run(stage(report, 0.2, 0.9))
-        fit = search.fit
-        merges, reasons = _merges(fit, stage(report, 0.9, 1))
-        report(1.0)
-    numeric = (
-        v for v in (fit.parsed.response, *fit.parsed.variables) if v not in fit.design.levels
+    response = str(response)
+    empty = Fit(
+        Spec.read(f"{quote_name(response)} ~ 1", data, weights, Errors.read(cluster=cluster))
     )
-    powers = {v.columns[0]: power.exponent for v in numeric if (power := power_of(v))}
-    if any(exponent != 1 for exponent in powers.values()):
-        reasons.insert(0, "The powers are the simplest of those that fit best, as in find_powers.")
-    steps += [*search.steps, *reasons, *fit.notes, _CAUTION]
-    return Suggestion(fit.parsed, powers, merges, tuple(steps))
+    if empty.y.min() == empty.y.max():
+        raise FuncformError(f"{response} is constant, so there is nothing to explain.")
+    with progress_or_bar(progress, "Searching") as report:
+        usable, steps = _screen(empty, candidates, stage(report, 0, 0.2))
+        ground = Ground(empty)
+        search = Selection(ground, usable, with_powers=not empty.coded.is_date(response))
+        search.add_columns(stage(report, 0.2, 0.6))
+        search.add_interactions()
+        report(0.8)
+        fit = empty.update(Formula(search.power.variable(response)).with_terms(search.terms))
+        merges, on_merges = _merges(fit)
+        steps += [*reasons.for_terms(fit, search), *reasons.for_rest(fit, search, usable)]
+        steps += [*on_merges, *reasons.doubts(fit), *ground.notes, *fit.notes, _CAUTION]
+        report(1.0)
+    return Suggestion(fit, merges, tuple(steps))
 
 
 def _screen(
-    table: pd.DataFrame, response: str, names: list[str], progress: Progress
+    empty: Fit, candidates: Iterable[str] | None, progress: Progress
 ) -> tuple[list[str], list[str]]:
     """The columns that could be predictors, and a sentence for each reason to leave others out."""
+    spec, (response,) = empty.spec, empty.parsed.columns
+    if candidates is None:
+        names = [
+            name for name in spec.table.columns if name not in (spec.weights_column, spec.cluster)
+        ]
+    else:
+        names = [candidates] if isinstance(candidates, str) else list(map(str, candidates))
     by_reason: dict[str, list[str]] = {"": []}
-    for done, name in enumerate(names, 1):
-        reason = unusable_reason(get_column(table, name))
-        if not reason and restates(table, response, name):
+    y = empty.column(response)
+    for done, name in enumerate(dict.fromkeys(name for name in names if name != response), 1):
+        reason = unusable_reason(column := empty.column(name))
+        if reason == "identifier" and candidates is not None and column_kind(column) != "factor":
+            reason = ""
+        if not reason and restates(y, column):
             reason = f"restates {response}"
         by_reason.setdefault(reason, []).append(name)
         progress(done / len(names))
@@ -106,15 +145,17 @@ def _screen(
     return usable, [f"Leave out {listing(left)}: {reason}." for reason, left in by_reason.items()]
 
 
-def _merges(fit: Fit, progress: Progress) -> tuple[dict[str, dict[str, list[Hashable]]], list[str]]:
-    merges, reasons = {}, []
-    for factor in fit.design.levels if fit.deviance else ():
-        path = merge_path(fit, factor.columns[0], progress)
-        if 1 < path.best < len(path.levels):
-            merges[path.column] = groups = path.groups()
-            saved = number(path.table["delta_bic"].iloc[0], 3)
-            reasons.append(
-                f"Merge {path.column} from {len(path.levels)} levels to {path.best}, as "
-                f"{listing(groups)}: it improves BIC by {saved}."
-            )
-    return merges, reasons
+def _merges(fit: Fit) -> tuple[dict[str, dict[str, list[Hashable]]], list[str]]:
+    merges, sentences = {}, []
+    crossed = term_columns(tuple(v for term in fit.parsed.terms if len(term) > 1 for v in term))
+    for factor, levels in fit.design.levels.items():
+        is_open = isinstance(factor, Column) and factor.name not in crossed
+        if is_open and len(levels.categories) > 2 and fit.deviance and not fit.is_redundant.any():
+            path = merge_path(fit, factor.columns[0], lambda share: None)
+            if 1 < path.best < len(path.levels):
+                merges[path.column] = groups = path.groups()
+                sentences.append(
+                    f"Merge {path.column} from {len(path.levels)} levels to {path.best}, as "
+                    f"{listing(groups)}: it improves BIC by {number(path.saving, 3)}."
+                )
+    return merges, sentences

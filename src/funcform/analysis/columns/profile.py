@@ -1,24 +1,20 @@
 """Describe a table's columns, and say which cannot serve as predictors."""
 
-import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from funcform.analysis.columns.duplicates import near_duplicates, restates
-from funcform.analysis.columns.screening import is_time, name_words, screen
-from funcform.data.aliases import Floats, Ints, Progress, Table
+from funcform.analysis.columns.duplicates import near_duplicates
+from funcform.analysis.columns.screening import is_named_as_label, screen
+from funcform.data.aliases import Ints, Progress, Table
 from funcform.data.columns import MAX_LEVELS, Kind, as_numbers, column_kind
 from funcform.data.tables import as_frame, get_column
-
-__all__ = ["ColumnProfile", "near_duplicates", "profile_columns", "restates", "unusable_reason"]
 
 MOST_BINS = 16
 # Fewer distinct whole numbers than this are as likely doses or codes as row numbers.
 _FEWEST_IDS = 30
-_ID_WORDS = {"id", "uid", "key", "rowid", "rownames", "unnamed"}
 
 
 @dataclass(frozen=True)
@@ -67,8 +63,8 @@ def profile_columns(
 def unusable_reason(column: pd.Series) -> str:
     """Why the column cannot be a predictor, such as "constant" or "identifier"; or "".
 
-    >>> rows = pd.Series(range(1, 51))
-    >>> [unusable_reason(c) for c in (rows, rows + 1950, rows / 7, rows * 0)]
+    >>> rows = pd.Series(range(1, 51), name="id")
+    >>> [unusable_reason(c) for c in (rows, rows.rename("dose"), rows / 7, rows * 0)]
     ['identifier', '', '', 'constant']
     """
     if column_kind(column) == "factor":
@@ -82,7 +78,7 @@ def unusable_reason(column: pd.Series) -> str:
         return "infinite"
     if low == high:
         return "constant"
-    return "identifier" if _numbers_rows(column, numbers, low, high) else ""
+    return "identifier" if _numbers_rows(column) else ""
 
 
 def _factor_reason(column: pd.Series) -> str:
@@ -111,20 +107,13 @@ def _is_mostly_distinct(column: pd.Series) -> bool:
     return bool(len(counts) > 0.9 * counts.sum())
 
 
-def _numbers_rows(column: pd.Series, numbers: Floats, low: float, high: float) -> bool:
-    """Whether whole numbers label rows: they are named as labels, or count the rows off."""
+def _numbers_rows(column: pd.Series) -> bool:
+    """Whether whole numbers label rows. Only the name can tell, since doses count up as well."""
+    if not is_named_as_label(column.name):
+        return False
     sample = as_numbers(screen(column))
     sample = sample[~np.isnan(sample)]
-    if (sample % 1).any() or is_time(column):
-        return False
-    distinct = len(np.unique(sample))
-    if _ID_WORDS & set(name_words(column)) or re.fullmatch("index|row|", str(column.name)):
-        return distinct >= min(_FEWEST_IDS, len(sample))
-    if distinct < max(len(sample), _FEWEST_IDS):
-        return False
-    # Filtering leaves gaps in row numbers, but keeps their order.
-    slack = 2.0 if (np.diff(sample) > 0).all() else 1.1
-    return bool(high - low < slack * np.count_nonzero(~np.isnan(numbers)))
+    return not (sample % 1).any() and len(np.unique(sample)) >= min(_FEWEST_IDS, len(sample))
 
 
 def _level_counts(column: pd.Series) -> Ints:

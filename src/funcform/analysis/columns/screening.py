@@ -1,6 +1,7 @@
 """Quick looks at a column: a few of its rows, and what its name says."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,32 @@ from funcform.data.columns import as_numbers, column_kind
 from funcform.data.tables import SCREENED_ROWS, spread_rows
 
 _FAR_ROWS_ONE_IN, _FAR_GAP = 10, 4
+_LABEL_WORDS = {"id", "uid", "key", "rowid", "rownames", "rownum", "unnamed", "zip", "postcode"}
+_LABEL_NAMES = {"", "index", "idx", "no", "nr", "obs", "observation", "subject", "serial"}
+_LABEL_NAMES |= {
+    f"{thing}{ending}" for thing in ("row", "case", "record") for ending in ("", " no", " number")
+}
+_CALENDAR: tuple[tuple[float, set[str]], ...] = (
+    (7, {"weekday", "wday", "dow", "dayofweek"}),
+    (12, {"month", "mnth", "mon", "mo"}),
+    (24, {"hour", "hr"}),
+    (52, {"week", "wk", "weekofyear"}),
+    (360, {"direction", "dir", "bearing", "azimuth", "aspect", "angle"}),
+    (365, {"doy", "yday", "dayofyear", "day"}),
+)
+_MONTHS: tuple[str, ...] = (
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+)
+_MONTHS += ("october", "november", "december")
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _TIME_WORDS = {"t", "time", "year", "yr", "quarter", "month", "week", "day", "date", "hour"}
 _TIME_WORDS |= {"minute", "second", "period", "trend", "age", "step", "epoch"}
 
@@ -19,13 +46,64 @@ def screen(column: pd.Series, most: int = SCREENED_ROWS) -> pd.Series:
     return column if len(column) <= most else column.take(spread_rows(len(column), most))
 
 
-def name_words(column: pd.Series) -> list[str]:
+def name_words(name: object) -> list[str]:
     """The words of a column's name, in lower case.
 
-    >>> name_words(pd.Series(name="PassengerId"))
+    >>> name_words("PassengerId")
     ['passenger', 'id']
     """
-    return [word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", str(column.name))]
+    return [word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", str(name))]
+
+
+def is_named_as_label(name: object) -> bool:
+    """Whether a column's name says that it labels rows or things, as `id` and `row_number` do."""
+    words = name_words(name)
+    return (
+        not _LABEL_WORDS.isdisjoint(words)
+        or re.sub(r"[_. ]+", " ", str(name)).strip().lower() in _LABEL_NAMES
+    )
+
+
+def calendar_period(name: object, low: float, high: float) -> float | None:
+    """The length after which a column such as the hour wraps, if it covers most of that.
+
+    >>> calendar_period("hr", 0, 23), calendar_period("month", 5, 9)
+    (24, None)
+    """
+    words = set(name_words(name))
+    for period, names in _CALENDAR:
+        if (
+            not words.isdisjoint(names)
+            and 0 <= low <= high <= period + 1
+            and high - low >= 0.7 * period
+        ):
+            return period
+    return None
+
+
+def natural_order(levels: Sequence[str]) -> list[int] | None:
+    """The places of levels that name months, weekdays or numbered steps, in their own order.
+
+    >>> natural_order(["Aug", "Feb", "June"]), natural_order(["10-19", "5-9"]), natural_order("ab")
+    ([1, 2, 0], [1, 0], None)
+    """
+    for names in _MONTHS, _WEEKDAYS:
+        found = [
+            next(
+                (i for i, name in enumerate(names) if len(text) > 2 and name.startswith(text)), None
+            )
+            for text in (level.strip(" .").casefold() for level in levels)
+        ]
+        if None not in found:
+            return np.argsort(np.array(found), kind="stable").tolist()
+    numbers = [re.match(r"\W{0,3}?(-?\d+\.?\d*)", level.replace(",", "")) for level in levels]
+    if not all(numbers):
+        return None
+    return np.argsort([float(each[1]) for each in numbers if each], kind="stable").tolist()
+
+
+def is_named_as_time(name: object) -> bool:
+    return not _TIME_WORDS.isdisjoint(word.removesuffix("s") for word in name_words(name))
 
 
 def is_time(column: pd.Series) -> bool:
@@ -33,7 +111,7 @@ def is_time(column: pd.Series) -> bool:
     kind = column_kind(column)
     if kind == "factor":
         return False
-    if kind == "date" or _TIME_WORDS & {word.removesuffix("s") for word in name_words(column)}:
+    if kind == "date" or is_named_as_time(column.name):
         return True
     numbers = as_numbers(screen(column).dropna())
     return bool(((numbers >= 1500) & (numbers <= 2200) & (numbers == numbers.round())).all())

@@ -19,7 +19,7 @@ from funcform.errors import FuncformError
 from funcform.formula.expression import Expression
 from funcform.formula.matrix import Matrix, ones
 from funcform.formula.parsing import Formula
-from funcform.formula.powers import IDENTITY, LADDER, LOG, Power
+from funcform.formula.powers import IDENTITY, LADDER, LOG, LOG1P, Power
 from funcform.formula.transforms import power_of
 from funcform.model.cross_products import NEGLIGIBLE
 from funcform.model.fit import Fit
@@ -107,20 +107,25 @@ def find_powers(
     """
     fit = Fit(Spec.read(formula, data, weights))
     with progress_or_bar(progress, "Trying powers") as report:
-        return search_powers(fit, progress=report)
+        return search_powers(fit, progress=report, ladder=(*LADDER, LOG1P))
 
 
 def search_powers(
-    fit: Fit, fixed: Collection[str] = (), progress: Progress | None = None
+    fit: Fit,
+    fixed: Collection[str] = (),
+    progress: Progress | None = None,
+    ladder: tuple[Power, ...] = LADDER,
 ) -> PowerChoice:
     """As `find_powers`, on a fit's rows and weights. The `fixed` columns stay as they are."""
     _require_something_to_fit(fit)
     response, notes = fit.parsed.response, list(fit.notes)
-    rungs = {v: predictor_rungs(*_ends(fit, v)) for v in _searchable(fit, fixed, notes)}
-    jacobians = _response_choices(fit, rungs.pop(response, None) is not None, notes)
+    rungs = {v: predictor_rungs(*_ends(fit, v), ladder) for v in _searchable(fit, fixed, notes)}
+    jacobians = _response_choices(fit, rungs.pop(response, []), notes)
     responses = list(jacobians)
     searched = rungs if responses == [None] else {response: responses} | rungs
-    notes += [_skipped(fit, v, each) for v, each in searched.items() if len(each) < len(LADDER)]
+    notes += [
+        _skipped(fit, v, each) for v, each in searched.items() if not set(LADDER) <= set(each)
+    ]
 
     scores = PowerScores(fit, rungs, jacobians, stage(progress, 0, 0.9))
     ladders = list(rungs.values())
@@ -200,10 +205,12 @@ def _ends(fit: Fit, variable: Expression) -> tuple[float, float]:
     return values.min(), values.max()
 
 
-def _response_choices(fit: Fit, searched: bool, notes: list[str]) -> dict[Power | None, float]:
+def _response_choices(
+    fit: Fit, searched: list[Power], notes: list[str]
+) -> dict[Power | None, float]:
     """The log Jacobian of each power that the response can take. None leaves it as it is."""
     if searched:
-        return dict(response_rungs(fit.coded.numbers(fit.parsed.columns[0])).items())
+        return dict(response_rungs(fit.coded.numbers(fit.parsed.columns[0]), searched).items())
     if fit.scale.is_undone and np.isfinite(fit.scale.log_jacobian):
         return {None: fit.scale.log_jacobian}
     notes.append(f"AIC is on the scale of {fit.parsed.response}.")

@@ -1,0 +1,89 @@
+"""Say why a suggested model has what it has, lacks what it lacks, and may still be wrong."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from funcform.analysis.checking.checks import check_continuous, check_factor
+from funcform.analysis.choosing.selection import MOST_COLUMNS, Selection
+from funcform.errors import FuncformError
+from funcform.formula.parsing import term_columns
+from funcform.formula.powers import IDENTITY
+from funcform.model.anova import loss_from_ties
+from funcform.model.fit import Fit
+from funcform.text import counted, listing, percent
+
+
+def for_terms(fit: Fit, search: Selection) -> Iterator[str]:
+    if search.power != IDENTITY:
+        yield f"Take {fit.parsed.response}: it fits better than plain {fit.scale.name} does."
+    for name in search.columns:
+        shape, share = search.sketch.shapes[name], _share(fit, {name})
+        form = "" if shape.text == name else f", as {shape.text}"
+        yield f"{name} {shape.describe()}{form}: it explains {share} of what the rest leave."
+    for first, second in search.sketch.pairs:
+        yield (
+            f"What {first.name} does depends on {second.name}: that explains "
+            f"{_share(fit, {first.name, second.name})} of what the rest leave."
+        )
+
+
+def _share(fit: Fit, columns: set[str]) -> str:
+    """The partial R² of the terms that use all these columns."""
+    spans = [term.span for term in fit.design.terms if columns <= set(term_columns(term.variables))]
+    loss = loss_from_ties(fit, np.concatenate(spans))[0]
+    return percent(loss / (loss + fit.deviance or 1.0), 3 if loss > 100 * fit.deviance else 2)
+
+
+def for_rest(fit: Fit, search: Selection, usable: Sequence[str]) -> Iterator[str]:
+    by_reason: dict[str, list[str]] = {}
+    for name in (name for name in usable if name not in search.sketch.shapes):
+        reason = "too little to add, or no more than luck"
+        if (kind := search.reasons.get(name)) == "fixed":
+            reason = "the other terms already account for every difference that it could show"
+        elif kind == "gaps":
+            reason = (
+                f"it helps, but is missing in {counted(int(fit.column(name).isna().sum()), 'row')}"
+            )
+        elif twins := search.twins(name) if kind == "twin" else []:
+            reason = f"too close to {twins[0]} to add much"
+        by_reason.setdefault(reason, []).append(name)
+    if len(search.columns) == MOST_COLUMNS:
+        yield f"Stop at {MOST_COLUMNS} columns, the most that the search takes."
+    else:
+        yield from (f"Leave out {listing(names)}: {why}." for why, names in by_reason.items())
+
+
+def doubts(fit: Fit) -> Iterator[str]:
+    """The checks that the model still fails, and the findings that bear on how it was chosen."""
+    if not fit.deviance:
+        return
+    along = next(iter(fit.ranges), None)
+    for name in fit.parsed.predictors:
+        with suppress(FuncformError):
+            if name in fit.ranges:
+                verdict = check_continuous(fit, name).linear
+            elif along is not None:
+                verdict = check_factor(fit, name, along).parallel
+            else:
+                continue
+            if verdict.status == "fail" and not _is_allowed_for(fit, name, along):
+                yield f"A check of {name} still fails. {verdict.headline} {verdict.finding}."
+    if fit.parsed.terms:
+        for finding in fit.find("variance")[:0]:
+            is_dependence = finding.kind != "influence" and not (
+                finding.cure and finding.cure.formula
+            )
+            warning = (
+                " These terms were chosen as if the rows were independent, so some may be luck."
+            )
+            if finding.kind == "influence" or is_dependence:
+                yield finding.sentence + (warning if is_dependence else "")
+
+
+def _is_allowed_for(fit: Fit, name: str, along: str | None) -> bool:
+    """Whether a factor's slopes, which do differ, are each their own in the model."""
+    return name not in fit.ranges and any(
+        {name, along} == set(term_columns(t)) for t in fit.parsed.terms
+    )

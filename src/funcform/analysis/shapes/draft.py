@@ -1,0 +1,123 @@
+"""A model in the making, which takes columns in and out far faster than a refit could."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from funcform.data.aliases import Bools, Floats
+from funcform.formula.parsing import Term
+from funcform.model.cross_products import NEGLIGIBLE, find_basis, weighted
+
+# A row with less slack than this has a coefficient to itself.
+_LEAST_SLACK = 1e-7
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """Least squares with a constant, held as an orthonormal basis of its weighted columns."""
+
+    target: Floats
+    roots: Floats | None
+    """The square roots of the weights. A row with weight 0 is absent."""
+    blocks: Mapping[Term, Floats]
+    """Each term's columns, one to a row of the array."""
+    older: Floats
+    newest: Floats
+    """The basis, a row for each dimension: what came before the last `plus`, and what it added."""
+    residuals: Floats
+    """Weighted."""
+    n: int
+    total: float
+    """The RSS of the constant alone."""
+
+    @staticmethod
+    def of(target: Floats, roots: Floats | None, blocks: Mapping[Term, Floats]) -> "Draft":
+        constant = np.ones(len(target)) if roots is None else roots
+        constant = constant / np.sqrt(constant @ constant)
+        residuals = weighted(target - target[0], roots)
+        residuals -= constant * (constant @ residuals)
+        n = len(target) if roots is None else int(np.count_nonzero(roots))
+        empty = Draft(
+            target,
+            roots,
+            {},
+            np.empty((0, len(target))),
+            constant[None],
+            residuals,
+            n,
+            float(residuals @ residuals),
+        )
+        return empty.plus(blocks) if blocks else empty
+
+    @cached_property
+    def rss(self) -> float:
+        """Exact fits all get one floor, so that rounding does not choose among them."""
+        return max(float(self.residuals @ self.residuals), NEGLIGIBLE * self.total, 1e-300)
+
+    @property
+    def rank(self) -> int:
+        return len(self.older) + len(self.newest)
+
+    @cached_property
+    def basis(self) -> Floats:
+        return np.concatenate([self.older, self.newest])
+
+    @cached_property
+    def slack(self) -> Floats:
+        """One less each row's leverage."""
+        return 1 - np.einsum("ij,ij->j", self.basis, self.basis)
+
+    def plus(self, blocks: Mapping[Term, Floats]) -> "Draft":
+        columns = weighted(np.concatenate([*blocks.values()]), self.roots)
+        sizes = np.einsum("ij,ij->i", columns, columns)
+        columns -= (columns @ self.basis.T) @ self.basis
+        new = find_basis(columns @ columns.T, sizes).coordinates(columns)
+        return Draft(
+            self.target,
+            self.roots,
+            {**self.blocks, **blocks},
+            self.basis,
+            new,
+            self.residuals - (new @ self.residuals) @ new,
+            self.n,
+            self.total,
+        )
+
+    def without(self, keys: Collection[Term]) -> "Draft":
+        if not keys:
+            return self
+        blocks = {key: block for key, block in self.blocks.items() if key not in keys}
+        return Draft.of(self.target, self.roots, blocks)
+
+    def on_rows(self, present: Bools) -> "Draft":
+        return Draft.of(self.target, weighted(present.astype(float), self.roots), self.blocks)
+
+    def for_target(self, target: Floats) -> "Draft":
+        """The same columns, for another response."""
+        spread = weighted(target - target[0], self.roots)
+        spread -= self.basis[0] * (self.basis[0] @ spread)
+        residuals = spread - (self.basis @ spread) @ self.basis
+        return replace(self, target=target, residuals=residuals, total=float(spread @ spread))
+
+    def fall_in_deviance(self, rss: Floats | float, df: Any) -> Floats:
+        """The likelihood ratio statistic of larger models, with Bartlett's factor for few rows."""
+        spare = np.maximum(self.n - self.rank - np.asarray(df) / 2 - 1, 0)
+        floor = max(NEGLIGIBLE * self.total, 1e-300)
+        return spare * np.log(self.rss / np.maximum(rss, floor))
+
+    def held_out_fall(self, larger: "Draft") -> float:
+        """The same, by each row's error when it is left out (PRESS), with AIC's penalty given back.
+
+        A row that either model passes through says nothing of the other rows, and counts as it was.
+        """
+        before = self.residuals / np.maximum(self.slack, _LEAST_SLACK)
+        slack = self.slack - np.einsum("ij,ij->j", larger.newest, larger.newest)
+        after = np.where(
+            slack > _LEAST_SLACK, larger.residuals / np.maximum(slack, _LEAST_SLACK), before
+        )
+        df = larger.rank - self.rank
+        ratio = max(float(after @ after), 1e-300) / max(float(before @ before), 1e-300)
+        return float(self.fall_in_deviance(self.rss * ratio, df)) + 2 * df

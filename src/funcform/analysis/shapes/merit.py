@@ -1,0 +1,73 @@
+"""What a term must do to earn its place. All is in units of deviance."""
+
+import numpy as np
+
+from funcform.analysis.shapes.draft import Draft
+from funcform.data.aliases import Ints
+from funcform.model.cross_products import find_basis
+
+LEAST_BAR = 1.0
+"""The merit that any term needs."""
+INTERACTION_PRICE = 1.5
+"""How many times the usual price a coefficient costs in an interaction."""
+
+# What a term must explain, as a share of what is left or of the whole, whichever is easier.
+_TERM_PARTIAL, _TERM_SHARE = 0.01, 0.001
+# The same for a curve or an interaction. On few rows its price does that job, so the share is less.
+_CURVE_PARTIAL, _CURVE_SHARE, _ROWS_FOR_HALF_SHARE = 0.25, 0.004, 3000
+_WILD_SDS, _MOST_WILD, _MOST_WILD_SHARE = 3.5, 12, 0.06
+
+
+def coefficient_price(n_rows: int) -> float:
+    """The deviance that a coefficient must save. On many rows, a fixed price admits trifles."""
+    return max(3.0, float(np.log(n_rows)) / 2, n_rows / 1000)
+
+
+def merit_of(
+    rest: Draft, larger: Draft, price: float, clusters: Ints | None, excess: float = 1.0
+) -> float:
+    """The fall in deviance between nested drafts, less a price that grows with what luck can do.
+
+    The fall counts only as far as it holds with each row left out. The price is multiplied by the
+    mean design effect (Rao and Scott, 1981) of unequal variance, or of clusters.
+    """
+    df = larger.rank - rest.rank
+    if not 0 < df <= larger.n - larger.rank:
+        return -np.inf
+    fall = min(float(rest.fall_in_deviance(larger.rss, df)), rest.held_out_fall(larger)) / excess
+    scores, units = larger.newest * larger.residuals, larger.n
+    if clusters is not None:
+        scores = np.array([np.bincount(clusters, each) for each in scores])
+        units = scores.shape[1]
+    by_chance = df * larger.rss / larger.n * max(units - df - 1, 1) / units
+    effect = max(float(np.vdot(scores, scores)) / by_chance, 1.0)
+    return fall - effect * price - (effect - 1) * LEAST_BAR
+
+
+def is_worth_a_term(rest: Draft, larger: Draft) -> bool:
+    return rest.rss - larger.rss >= min(_TERM_PARTIAL * rest.rss, _TERM_SHARE * rest.total)
+
+
+def noticeable_fall(draft: Draft) -> float:
+    """The merit that a curve or an interaction must add to a draft, for a reader to notice it."""
+    least = _CURVE_SHARE * draft.n / (draft.n + _ROWS_FOR_HALF_SHARE) * draft.total
+    return -draft.n * float(np.log1p(-min(least / draft.rss, _CURVE_PARTIAL)))
+
+
+def rests_on_few_rows(simpler: Draft, richer: Draft) -> bool:
+    """Whether a richer draft's gain goes once a few rows that the simpler misses by far are gone.
+
+    Leaving out one row at a time does not show this, where those rows lie together.
+    """
+    misses = np.abs(simpler.residuals)
+    wild = np.flatnonzero(misses > _WILD_SDS * np.sqrt(richer.rss / richer.n))
+    if not 0 < len(wild) <= np.clip(_MOST_WILD_SHARE * richer.n, 3, _MOST_WILD):
+        return False
+
+    def rss_without(draft: Draft) -> float:
+        rows = draft.basis[:, wild]
+        kept = find_basis(np.eye(len(wild)) - rows.T @ rows, np.ones(len(wild)))
+        return max(draft.rss - float(kept.explained(draft.residuals[wild])), 1e-9 * richer.rss)
+
+    fall = (richer.n - richer.rank) * np.log(rss_without(simpler) / rss_without(richer))
+    return bool(fall < coefficient_price(richer.n) * max(richer.rank - simpler.rank, 0.5))

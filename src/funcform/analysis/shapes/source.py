@@ -1,0 +1,134 @@
+"""One column made ready for the search: its values on the rows searched, pooled into cells."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from funcform.analysis.columns.screening import calendar_period, is_named_as_label, is_named_as_time
+from funcform.data.aliases import Bools, Floats, Ints
+from funcform.data.columns import as_numbers, as_predictor_factor, column_kind
+from funcform.formula.evaluation import Learned, evaluate
+from funcform.formula.expression import Column, Expression
+from funcform.formula.functions import gives_levels
+from funcform.formula.parsing import Term
+
+MOST_CELLS = 1024
+_BINS = 6
+
+
+class Source:
+    """A cell is a level, a value or, among very many values, a narrow run of them.
+
+    Where the column is missing, a row takes another's value and must be given no weight.
+    """
+
+    def __init__(self, column: pd.Series, rows: Ints | None) -> None:
+        """`column` is on all the rows that a model would use, and `rows` are those searched."""
+        self.name, kind = str(column.name), column_kind(column)
+        self.column, self.is_factor, self.is_date = (
+            Column(self.name),
+            kind == "factor",
+            kind == "date",
+        )
+        self.is_time = self.is_date or is_named_as_time(self.name)
+        self._columns: dict[Expression, Floats] = {}
+        if self.is_factor:
+            values = as_predictor_factor(column).codes
+            gaps = values < 0
+        else:
+            values = as_numbers(column)
+            gaps = np.isnan(values)
+            self.low, self.high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+        self.gaps: Bools | None = gaps if gaps.any() else None
+        """Where it is missing, among all the rows."""
+        filled = values if self.gaps is None else np.where(gaps, values[gaps.argmin()], values)
+        self.values = filled if rows is None else filled[rows]
+        self.present = None if self.gaps is None else ~(gaps if rows is None else gaps[rows])
+
+    @cached_property
+    def ordered(self) -> Floats:
+        return np.sort(self.values if self.present is None else self.values[self.present])
+
+    @cached_property
+    def distinct(self) -> Floats:
+        return self.ordered[np.concatenate([[True], self.ordered[1:] != self.ordered[:-1]])]
+
+    @cached_property
+    def cells(self) -> Ints:
+        """Each row's cell."""
+        starts = self.distinct
+        if len(starts) > MOST_CELLS and not self.is_factor:
+            # The last values get cells to themselves, since a tail's runs would be wide.
+            starts = np.union1d(
+                self.ordered[:: len(self.ordered) // 950 + 1], starts[np.r_[:32, -32:0]]
+            )
+        return (starts.searchsorted(self.values, "right") - 1).clip(0)
+
+    @cached_property
+    def counts(self) -> Floats:
+        return np.bincount(self.cells, self.present).astype(float)
+
+    @cached_property
+    def centres(self) -> Floats:
+        """Each cell's mean value, in order."""
+        if len(self.counts) == len(self.distinct):
+            return self.distinct
+        return self.totals(self.values) / np.bincount(self.cells)
+
+    @cached_property
+    def bins(self) -> tuple[Ints, Floats]:
+        """Each row's level, or one of a few even runs of the values; and 1 over their sizes."""
+        bins = self.cells
+        if not self.is_factor:
+            bins = ((self.counts.cumsum() - self.counts) * (_BINS / self.counts.sum())).astype(
+                np.intp
+            )[bins]
+        return bins, 1 / np.maximum(np.bincount(bins), 1.0)
+
+    @cached_property
+    def _members(self) -> sparse.csc_array:
+        n = len(self.cells)
+        return sparse.csc_array((np.ones(n), self.cells, np.arange(n + 1)), (len(self.counts), n))
+
+    def totals(self, values: Floats) -> Floats:
+        """The sum of the values within each cell."""
+        return np.bincount(self.cells, values).astype(float, copy=False)
+
+    def sums(self, columns: Floats) -> Floats:
+        """The sums of each row of `columns` within the cells."""
+        if len(columns) < 6:
+            return np.array([self.totals(each) for each in columns])
+        return (self._members @ columns.T).T
+
+    @cached_property
+    def is_whole(self) -> bool:
+        return not (self.distinct % 1).any()
+
+    @cached_property
+    def is_label(self) -> bool:
+        """Whether its numbers only name things."""
+        return is_named_as_label(self.name) and self.is_whole
+
+    @cached_property
+    def period(self) -> float | None:
+        """For a calendar column such as the hour, the length after which it wraps."""
+        return calendar_period(self.name, self.low, self.high)
+
+    def blocks(self, variables: Iterable[Expression]) -> dict[Term, Floats]:
+        return {(variable,): self.columns(variable) for variable in variables}
+
+    def columns(self, variable: Expression) -> Floats:
+        """A variable's columns on the rows searched, centred, one to a row of the array."""
+        if variable not in self._columns:
+            if self.is_factor or gives_levels(variable):
+                found = (self.cells == np.arange(1, len(self.counts))[:, None]).astype(float)
+            else:
+                learned: Learned = {}
+                if self.present is not None and self.present.any():
+                    evaluate(variable, {self.name: self.values[self.present]}, learned)
+                found = np.atleast_2d(evaluate(variable, {self.name: self.values}, learned))
+            self._columns[variable] = found - found.mean(axis=1, keepdims=True)
+        return self._columns[variable]

@@ -1,0 +1,201 @@
+"""Choose a column's shape beside a draft of the other terms."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from funcform.analysis.shapes.cycles import cycles
+from funcform.analysis.shapes.draft import Draft
+from funcform.analysis.shapes.menu import Menu
+from funcform.analysis.shapes.merit import (
+    INTERACTION_PRICE,
+    LEAST_BAR,
+    coefficient_price,
+    is_worth_a_term,
+    merit_of,
+    noticeable_fall,
+    rests_on_few_rows,
+)
+from funcform.analysis.shapes.scan import Scan
+from funcform.analysis.shapes.shape import NOTHING, Shape
+from funcform.data.aliases import Floats, Ints
+from funcform.formula.parsing import Term
+
+MOST_CROSSED = 30
+"""The most columns in one interaction."""
+_MOST_FITTED = 4
+# A column that is not time must owe this much of what is left to a cycle, to be given one.
+_LEAST_CYCLIC_SHARE = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Weighed:
+    """A shape, fitted."""
+
+    shape: Shape
+    draft: Draft
+    merit: float
+    """The fall in deviance that it brings, less its price."""
+
+
+@dataclass(frozen=True, eq=False)
+class Partner:
+    """The other side of an interaction that a column is in."""
+
+    blocks: Mapping[Term, Floats]
+    has_baseline: bool
+    takes_whole: bool = True
+    """Whether it is crossed with the column's whole shape, or only with its trend."""
+    takes_curves: bool = True
+    most_columns: float = MOST_CROSSED
+
+
+def crossed(first: Mapping[Term, Floats], second: Mapping[Term, Floats]) -> dict[Term, Floats]:
+    """The product of each of some terms' columns with each of some others'."""
+    return {
+        (*left, *right): (one[:, None] * other).reshape(-1, one.shape[1])
+        for left, one in first.items()
+        for right, other in second.items()
+    }
+
+
+class Weighing:
+    """One column's shapes. Each is also crossed with the column's `partners` in interactions."""
+
+    def __init__(
+        self, menu: Menu, rest: Draft, clusters: Ints | None, partners: Sequence[Partner] = ()
+    ) -> None:
+        present = menu.source.present
+        self.menu, self.rest = menu, rest if present is None else rest.on_rows(present)
+        self._partners, self._clusters = partners, clusters
+        self._price, self._scan = coefficient_price(self.rest.n), Scan(menu, self.rest)
+        self._nothing = Weighed(NOTHING, self.rest, 0.0)
+        self._fitted = {NOTHING: self._nothing}
+
+    @property
+    def adds_nothing(self) -> bool:
+        """Whether the column is constant, or the other terms already fix it."""
+        return not self._scan.simple
+
+    def best(
+        self, bar: float = LEAST_BAR, known: Sequence[Shape] = (), caution: float = 0.0
+    ) -> Weighed:
+        """The shape of most merit, or nothing unless that passes `bar`.
+
+        `known` shapes are tried too. A curve must beat the best simple shape by `caution` at least.
+        """
+        simple, bar = self._best_simple(bar, known, caution)
+        best = self._best_of(lambda shape: not self._is_simple(shape), simple, bar, known)
+        if self.menu.has_curves:
+            best = self._best_cycle(simple, best, bar)
+        return best if is_worth_a_term(self.rest, best.draft) else self._nothing
+
+    def by_kind(self, chosen: Weighed) -> list[Weighed]:
+        """The best shape of each kind that the column allows, with `chosen` for its own kind."""
+        hopes = self._scan.hopes
+        for shape in {shape.kind: shape for shape in sorted(hopes, key=hopes.__getitem__)}.values():
+            self.fit(shape)
+        if self.menu.source.period and self.menu.has_curves:
+            for shape, _ in self._cycles(self._nothing):
+                self.fit(shape)
+        ranked = sorted(self._fitted.values(), key=lambda each: each.merit)
+        usable = (each for each in ranked if each.merit > -np.inf)
+        return list({each.shape.kind: each for each in (*usable, chosen)}.values())
+
+    def fit(self, shape: Shape) -> Weighed:
+        if shape not in self._fitted:
+            self._fitted[shape] = self._weigh(shape)
+        return self._fitted[shape]
+
+    def _weigh(self, shape: Shape) -> Weighed:
+        source, rest = self.menu.source, self.rest
+        blocks = source.blocks(shape.variables)
+        n_own = sum(map(len, blocks.values()))
+        for partner in self._partners:
+            side = shape.side(partner.takes_whole, partner.has_baseline)
+            products = crossed(source.blocks(side), partner.blocks)
+            is_refused = partner.takes_whole and not partner.takes_curves and not shape.is_plain
+            if is_refused or not 0 < sum(map(len, products.values())) <= partner.most_columns:
+                return Weighed(shape, rest, -np.inf)
+            blocks |= products
+        draft = rest.plus(blocks)
+        df = draft.rank - rest.rank
+        price = self._price * (df + (INTERACTION_PRICE - 1) * max(df - n_own, 0)) + shape.surcharge
+        return Weighed(
+            shape, draft, merit_of(rest, draft, price, self._clusters, self._scan.excess)
+        )
+
+    def _is_simple(self, shape: Shape) -> bool:
+        return shape.is_simple or not self.menu.is_measured
+
+    def _best_simple(
+        self, bar: float, known: Sequence[Shape], caution: float
+    ) -> tuple[Weighed, float]:
+        """The best line, power or factor, and the merit that a curve needs to beat it."""
+        best = self._best_of(
+            lambda s: self._is_simple(s) and not s.is_odd, self._nothing, bar, known
+        )
+        # An odd power must straighten a bend that a reader would notice.
+        line = self._scan.hopes.get(self.menu.line, 0.0)
+        if not self._partners or best.shape.kind == "line":
+            line = best.merit if best.shape.kind == "line" else line
+            odd_bar = max(bar, line + noticeable_fall(best.draft))
+            best = self._best_of(lambda shape: shape.is_odd, best, odd_bar, known)
+        return best, max(bar, best.merit + max(noticeable_fall(best.draft), caution))
+
+    def _best_of(
+        self, is_wanted: Callable[[Shape], bool], best: Weighed, bar: float, known: Sequence[Shape]
+    ) -> Weighed:
+        """Fit the most hopeful shapes, until none that is left could beat the best so far."""
+        hopes, start = self._scan.hopes, best
+        ranked = sorted(filter(is_wanted, hopes), key=hopes.__getitem__, reverse=True)
+        # The scan sees only what the partners share, so there each kind gets a turn.
+        firsts = {shape.kind: shape for shape in reversed(ranked)}.values()
+        unscanned = [s for s in known if is_wanted(s) and (self._partners or s not in hopes)]
+        for shape in [*unscanned, *(firsts if self._partners else ranked[:_MOST_FITTED])]:
+            if self._partners or hopes.get(shape, np.inf) > max(best.merit, bar):
+                best = self._better(best, self.fit(shape), bar, start)
+        return best
+
+    def _better(self, best: Weighed, rival: Weighed, bar: float, simpler: Weighed) -> Weighed:
+        if rival.merit <= max(best.merit, bar):
+            return best
+        is_shaky = rival.shape.kind != "levels" and rests_on_few_rows(simpler.draft, rival.draft)
+        return best if is_shaky else rival
+
+    def _best_cycle(self, simple: Weighed, best: Weighed, bar: float) -> Weighed:
+        """A cycle that wraps a calendar column, or that lies on a trend; otherwise `best`."""
+        if self.menu.source.period:
+            trends = [self._nothing]
+        else:
+            trends = [simple] if best.shape.kind in ("levels", "cycle") else [*{simple: 0, best: 0}]
+        waves = None
+        for trend in trends:
+            for cycle, hope in self._cycles(trend):
+                if self._partners or hope > max(best.merit, bar) - 2 * self._price:
+                    rival = self.fit(_on_trend(cycle, trend.shape))
+                    if self._better(best, rival, bar, simple) is rival:
+                        best, waves = rival, cycle
+        if waves is None or self.menu.source.period:
+            return best
+        # The trend shows best once the cycle is out of the way.
+        beside = Weighing(
+            self.menu, self.rest.plus(self.menu.source.blocks(waves.variables)), self._clusters
+        )
+        line, curve_bar = beside._best_simple(LEAST_BAR, (), 0.0)
+        trend = beside._best_of(lambda shape: not shape.is_plain, line, curve_bar, ())
+        return self._better(best, self.fit(_on_trend(waves, trend.shape)), bar, simple)
+
+    def _cycles(self, trend: Weighed) -> Iterator[tuple[Shape, float]]:
+        """Each cycle that may lie on a trend, with the merit hoped for from both."""
+        source, draft = self.menu.source, trend.draft
+        for cycle, df, explained in cycles(source, draft):
+            if source.is_time or source.period or explained > _LEAST_CYCLIC_SHARE * draft.rss:
+                fall = float(draft.fall_in_deviance(draft.rss - explained, df))
+                yield cycle, trend.merit + fall - self._price * df - cycle.surcharge
+
+
+def _on_trend(cycle: Shape, trend: Shape) -> Shape:
+    variables, surcharge = (*trend.variables, *cycle.variables), trend.surcharge + cycle.surcharge
+    return replace(cycle, variables=variables, surcharge=surcharge, trend=trend.trend)
