@@ -43,6 +43,11 @@ def png_slider():
     draw(ready[0])
     return ipywidgets.VBox([control, picture.add_class("png")])
 
+def bare_slider():
+    label, control = ipywidgets.HTML("0"), ipywidgets.IntSlider(description="Step", max=8)
+    control.observe(lambda change: setattr(label, "value", str(change.new)), "value")
+    return ipywidgets.VBox([control, label.add_class("png")])
+
 # Sends nothing ahead, as when a slider is swept through views faster than they can be.
 usual_moves, no_moves = FramedExplorer._likely_moves, lambda explorer: []
 """
@@ -157,8 +162,8 @@ def open_page(lab, n_rows, delay_ms=0):
     return page
 
 
-def time_peer(page):
-    show(page, "png_slider()", 0)
+def time_peer(page, source="png_slider()"):
+    show(page, source, 0)
     return time_steps(page, press("Step", ">>>>>>>"), 200)
 
 
@@ -177,6 +182,8 @@ def run():
     with jupyterlab() as lab:
         page = open_page(lab, N_DIAMONDS)
         peer = time_peer(page)
+        floor = time_peer(page, "bare_slider()")
+        report("The floor: a slider that sets one character", N_DIAMONDS, floor, PEER, peer, 8)
         measure(page, N_DIAMONDS, peer, SLIDERS, ", sent ahead", 25)
         measure(page, N_DIAMONDS, peer, OTHERS, "", 8)
         unprepared = partial(measure, page, N_DIAMONDS, peer, is_ahead=False)

@@ -1,6 +1,7 @@
 """What a view of one column against another shows: points, smooths and the straight fit."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -95,7 +96,7 @@ class PlacedRows:
         if not shown.any():
             raise FuncformError(" ".join(["no row is left to draw.", *notes]))
         self._rows = rows = slice(None) if shown.all() else shown
-        self._x, self._y = x[rows], y[rows]
+        self._all = x, y
         weights = None if space.weights is None else space.weights[rows]
 
         self._pooled: PooledGroups | None = None
@@ -105,19 +106,21 @@ class PlacedRows:
             masked = y if shown.all() else np.where(shown, y, np.nan)
             self._pooled = space.sorted_rows(view).pool(masked, view.x_power.to_axis)
 
-        self._dots_by_level = view.by is not None and view.points and len(self._x) <= MOST_DOTS
+        self._dots_by_level = (
+            view.by is not None and view.points and np.count_nonzero(shown) <= MOST_DOTS
+        )
         has_cloud = view.points and not self._dots_by_level
         self._crossed = [row for row in view.left_out if not levels or levels.codes[row] >= 0]
-        self._all = x, y
         left_out = x[self._crossed], y[self._crossed]
-        x_range = finite_range(self._x, left_out[0])
+        x_ends, y_ends = self._pooled.extremes if self._pooled else (self._x, self._y)
+        x_range = finite_range(x_ends, left_out[0])
         x_levels = levels.names if levels and x_is_factor else ()
         y_name = f"{view.y}, adjusted" if view.adjust else view.y
         self._unsmoothed = Relationship(
             x=Measure(view.x, view.x_power, space.kind(view.x) == "date", x_levels),
             y=Measure(y_name, view.y_power, space.kind(view.y) == "date"),
             x_range=x_range,
-            y_range=finite_range(self._y, left_out[1]),
+            y_range=finite_range(y_ends, left_out[1]),
             by=view.by,
             is_ordered=view.by is not None and bool(space.factor(view.by, view.merges).ordered),
             cloud=count_points(self._x, self._y) if has_cloud else None,
@@ -126,6 +129,15 @@ class PlacedRows:
             left_out=left_out,
             notes=tuple(notes),
         )
+
+    @cached_property
+    def _x(self) -> Floats:
+        """The shown rows' positions, which smooths by level never ask for."""
+        return self._all[0][self._rows]
+
+    @cached_property
+    def _y(self) -> Floats:
+        return self._all[1][self._rows]
 
     def smoothed(self, method: str, span: float | None) -> Relationship:
         pooled, notes = self._pooled, list(self._unsmoothed.notes)

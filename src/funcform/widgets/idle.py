@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from funcform.widgets.lifetime import running_kernel
 
-_BREATH_SECONDS, _PAUSE_SECONDS = 0.015, 0.12
+_BREATH_SECONDS, _PAUSE_SECONDS = 0.025, 0.1
 _THREAD_NAME = "funcform idle work"
 
 Task: TypeAlias = Callable[[], object]

@@ -47,7 +47,7 @@ def parameter_controls(
             terms[side] = name
             return {"terms": chosen["terms"][::-1] if terms[0] == terms[1] else terms}
 
-        return bind(controls.menu(label, ("",), "grow"), "terms", setting, changes, False)
+        return bind(controls.menu(label, ("",), "grow"), "terms", setting, changes)
 
     def power(chosen: State) -> Setting:
         has_power = chosen["power"] is not None

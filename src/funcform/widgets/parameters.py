@@ -26,7 +26,7 @@ from funcform.views.scene import Path
 from funcform.views.scenes.parameters import ParameterScenes, parameter_scenes
 from funcform.views.scenes.surface import surface_scene
 from funcform.widgets import controls
-from funcform.widgets.binding import State
+from funcform.widgets.binding import Binding, State
 from funcform.widgets.explorer import state
 from funcform.widgets.lifetime import forget
 from funcform.widgets.parameter_controls import parameter_controls
@@ -192,6 +192,10 @@ class ParameterExplorer(RowExplorer):
             Figure(surface, _INSET, has_axes=False),
         )
         return self._with_left_out(frame, chosen)
+
+    def _likely_moves(self) -> list[tuple[Binding, int]]:
+        """Each view with an overlay takes 500 fits, too many to make unasked."""
+        return super()._likely_moves() if self.overlay == OVERLAYS[0] else []
 
     def _dragged(self, name: str, position: tuple[float, float]) -> State:
         return {"point": position}

@@ -79,8 +79,13 @@ class SortedRows:
             usable &= groups >= 0
         if weights is not None:
             usable &= weights > 0
-        self._orders = [rows[x[rows].argsort()] for rows in _split(usable, groups, n_groups)]
-        self._x = [x[order].astype(float, copy=False) for order in self._orders]
+        self._orders: list[Ints] = []
+        self._x: list[Floats] = []
+        for rows in _split(usable, groups, n_groups):
+            own = x.take(rows).astype(float, copy=False)
+            order = own.argsort()
+            self._orders.append(rows.take(order))
+            self._x.append(own.take(order))
         self._weights = [
             None if weights is None else weights[order].astype(float, copy=False)
             for order in self._orders
@@ -114,6 +119,12 @@ class PooledGroups:
             _FEWEST_ROWS_FOR_A_CURVE if is_alone else _FEWEST_ROWS_FOR_A_CURVE_AMONG_OTHERS
         )
         self._loess = lru_cache(10 * len(samples))(LocalRegression)
+
+    @cached_property
+    def extremes(self) -> Floats:
+        """Rows of x and of y that hold the least and greatest of each."""
+        filled = [sample for sample in self._samples if sample.n_rows]
+        return np.hstack([[each.x[[0, -1]], [each.y.min(), each.y.max()]] for each in filled])
 
     @cached_property
     def fitting_span(self) -> float:
@@ -160,14 +171,14 @@ class PooledGroups:
 
 def _split(usable: Bools, groups: Ints | None, n_groups: int) -> list[Ints]:
     """The positions of each group's usable rows."""
-    rows = usable.nonzero()[0]
     if groups is None:
-        return [rows]
-    # NumPy sorts integers of up to 16 bits in linear time.
-    codes = groups[rows].astype(np.min_scalar_type(n_groups))
-    rows = rows[codes.argsort(kind="stable")]
-    ends = np.bincount(codes, minlength=n_groups).cumsum()
-    return [rows[start:end] for start, end in pairwise([0, *ends])]
+        return [usable.nonzero()[0]]
+    # NumPy sorts integers of up to 16 bits in linear time. The other rows sort last.
+    codes = groups.astype(np.min_scalar_type(n_groups))
+    codes[~usable] = n_groups
+    rows = codes.argsort(kind="stable")
+    ends = codes.take(rows).searchsorted(np.arange(n_groups + 1, dtype=codes.dtype))
+    return [rows[start:end] for start, end in pairwise(ends)]
 
 
 def _finite_sample(x: Floats, y: Floats, weights: Floats | None) -> Sample:
