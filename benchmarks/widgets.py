@@ -188,10 +188,10 @@ def run():
         measure(page, N_DIAMONDS, peer, OTHERS, "", 8)
         unprepared = partial(measure, page, N_DIAMONDS, peer, is_ahead=False)
         unprepared(SWEPT, ", not sent ahead", 8)
-        # The chart and its verdicts come in one frame. Any notice comes in the next.
+        # The chart and its verdicts come in one frame. Any mend or notice comes in the next.
         for explorers in (PREDICTORS, REFITTED):
             unprepared(explorers, ", not computed ahead, to the verdicts", 5, part="chart")
-        unprepared(PREDICTORS, ", not computed ahead, to any notice", 5)
+        unprepared(PREDICTORS, ", not computed ahead, to any mend or notice", 5)
         lab.close(page)
 
         # The peer's time is the one with no delay, since these steps are to stay as quick.

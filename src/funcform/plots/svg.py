@@ -21,7 +21,7 @@ from funcform.views.scene import Dots, Path, Scene
 
 _FONT = "font:12px/1.35 system-ui,sans-serif"
 _UNCLIPPED = 'style="overflow:visible"'
-_CHARACTER_WIDTH = 6.6
+_CHARACTER_WIDTH, _TURNED_HEIGHT = 6.6, 3.8
 _LEGEND_WIDTH, _LEGEND_HEIGHT = 185, 36
 # A chart gives up this much of its width before a neighbour has to move below it.
 _NARROWEST = 0.58
@@ -124,10 +124,11 @@ def _margins(figure: Figure) -> tuple[int, int, int, int]:
         return 2, 2, 2, 2
     scene = figure.scene
     longest = max(map(len, scene.y.ticks(_most_ticks(figure.size)[1])[1]), default=0)
+    turned = max(map(len, scene.x.ticks()[1])) if _is_turned(scene, figure.size) else 0
     return (
         26 if scene.title else 12,
         18,
-        92 if _is_turned(scene, figure.size) else 42,
+        round(38 + _TURNED_HEIGHT * turned) if turned else 42,
         round(28 + _CHARACTER_WIDTH * max(longest, 6)),
     )
 

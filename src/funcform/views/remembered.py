@@ -4,6 +4,7 @@ from collections import deque
 from dataclasses import replace
 from functools import lru_cache, partial
 
+from funcform.analysis.checking.verdicts import Advice
 from funcform.views.density import DrawnRows
 from funcform.views.judgement import Judgement, check_view, with_notices
 from funcform.views.relationship import PlacedRows, Relationship
@@ -31,8 +32,9 @@ class RememberedViews:
         )
 
     def verdicts(self, view: View) -> Judgement:
-        """The judgement less its notices."""
-        return self._checked(view.model_part)
+        """The judgement less its notices and mends, which each take a search."""
+        found = self._checked(view.model_part)
+        return replace(found, verdicts=tuple(replace(v, advise=Advice) for v in found.verdicts))
 
     def judgement(self, view: View) -> Judgement:
         found = self._judged(view.model_part)

@@ -36,8 +36,8 @@ from funcform.widgets.rows import RowExplorer
 if TYPE_CHECKING:
     import plotnine as p9
 
-# On a table with more cells, the notices follow the chart, so that they never hold a slider back.
-# On a much larger one, so do the verdicts.
+# On a table with more cells, mends and notices follow the chart, so that they never hold a slider
+# back. On a much larger one, so do the verdicts.
 _MOST_CELLS_JUDGED_AT_ONCE, _MOST_CELLS_CHECKED_AT_ONCE = 20_000, 1_500_000
 _SPANS = [step / 20 for step in range(2, 31)]
 

@@ -19,11 +19,6 @@ from funcform.widgets.picture import Picture
 
 WIDGET_TYPE = "application/vnd.jupyter.widget-view+json"
 _ADVICE = "This is a picture of the explorer's last view. Run its cell to bring it back."
-# With no kernel behind it, JupyterLab shows "model not found" in the widget's place.
-_HIDE_ERROR = (
-    f'<style>.jp-OutputArea-child:has(+ * .ff-still) > [data-mime-type="{WIDGET_TYPE}"]'
-    ":not(:has(.ff-explorer)){display:none}</style>"
-)
 
 
 class Still:
@@ -62,10 +57,8 @@ class Still:
         return {"text/html": self._html, "text/plain": repr(self._explorer)}
 
     def _write(self) -> str:
-        return (
-            f'<div class="ff-still {self._id} {NO_MATH}">{"".join(self._parts(self._explorer))}'
-            f"<div><i>{_ADVICE}</i></div></div>{_HIDE_ERROR}"
-        )
+        parts = "".join(self._parts(self._explorer))
+        return f'<div class="ff-still {self._id} {NO_MATH}"><p><i>{_ADVICE}</i></p>{parts}</div>'
 
     def _parts(self, widget: Any) -> Iterator[str]:
         """The pictures and text that are on show in a widget, without its controls."""
