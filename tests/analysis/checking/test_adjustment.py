@@ -25,7 +25,7 @@ def adjusted(formula, data, x, by, weights=None):
 def test_colours_d_to_g_come_apart_and_should_not_be_merged(diamonds):
     result = adjusted("log(price) ~ log(carat) + color", diamonds, "carat", "color")
     assert result.fit.formula == "log(price) ~ log(carat) + color + cut + clarity"
-    assert "% higher for D than for G here, but 17.4% higher" in result.overturn
+    assert "% higher for color D than for G here, but 17.4% higher" in result.overturn
     cost = merge_cost(result.fit, "color", {"DEFG": list("DEFG")})
     assert (round(cost.bic_change), cost.harmful) == (6301, True)
 
@@ -33,7 +33,7 @@ def test_colours_d_to_g_come_apart_and_should_not_be_merged(diamonds):
 def test_cuts_change_order_once_carat_is_allowed_for(diamonds):
     result = adjusted("log(price) ~ cut", diamonds, None, "cut")
     assert result.overturn.startswith("Levels change order")
-    assert "for Ideal than for Fair" in result.overturn
+    assert "for cut Ideal than for Fair" in result.overturn
 
 
 @pytest.mark.parametrize(

@@ -35,6 +35,18 @@ def test_a_right_form_seldom_fails(n):
     assert max(found["curve"], found["linear"], found["parallel"]) <= 0.05
 
 
+def test_clusters_keep_their_own_luck_from_separating_levels():
+    truths = (Truth(offset=0, cluster_rows=10, says_cluster=says) for says in (False, True))
+    ignored, followed = (rates(truth, 400, 30, "pass")["separated"] for truth in truths)
+    assert followed <= 0.2 < 0.6 <= ignored
+
+
+def test_levels_that_are_the_clusters_are_judged_by_their_rows():
+    data = table()
+    found = (ff.check_factor(ff.lm("y ~ x", data, cluster=c), "g", "x") for c in ("code", None))
+    assert next(found).verdicts == next(found).verdicts
+
+
 @pytest.mark.parametrize(
     ("truth", "n", "status", "names"),
     [
@@ -42,6 +54,8 @@ def test_a_right_form_seldom_fails(n):
         (Truth(bend=1), 400, "fail", ["curve", "linear"]),
         (Truth(tilt=1), 400, "fail", ["parallel"]),
         (Truth(offset=0), 50_000, "fail", ["separated"]),
+        (Truth(family="binomial", intercept=-0.75, bend=0.5), 2000, "fail", ["curve", "linear"]),
+        (Truth(family="negbin", bend=0.3), 2000, "fail", ["curve", "linear"]),
     ],
 )
 def test_a_plain_truth_is_found(truth, n, status, names):

@@ -151,7 +151,8 @@ def test_a_number_is_sized_and_bounded_as_the_method_says(seed):
     data = table(seed)
     check, plain = ff.check_continuous(ff.lm("y ~ x + z", data, "w"), "x", LAX), Plain(data, None)
     assert bounds(check.linear) == plain.overall(plain.straight, plain.bent, plain.straight, 2 / 3)
-    large = plain.bent if check.linear.lower > LAX.matters else plain.straight
+    bends = check.linear.is_real and check.linear.lower > LAX.matters
+    large = plain.bent if bends else plain.straight
     assert bounds(check.matters) == plain.overall(plain.flat, large, plain.straight)
 
 
@@ -162,7 +163,8 @@ def test_a_factor_is_sized_and_bounded_as_the_method_says(cluster, seed):
     data = table(seed)
     check = ff.check_factor(ff.lm("y ~ x + z", data, "w", cluster=cluster), "g", "x", LAX)
     plain, clusters = Plain(data, "g"), data.get(cluster)
-    large = plain.straight if check.parallel.lower > LAX.separated else plain.parallel
+    tilts = check.parallel.is_real and check.parallel.lower > LAX.separated
+    large = plain.straight if tilts else plain.parallel
     for verdict, models in [
         (check.linear, (plain.straight, plain.bent, plain.straight, 2 / 3)),
         (check.parallel, (plain.parallel, plain.straight, plain.parallel)),

@@ -92,7 +92,7 @@ def test_far_rows_are_named_and_never_pass(n, code, truth, status, rest):
     fit = ff.lm("y ~ x + g", data)
     for check in ff.check_continuous(fit, "x"), ff.check_factor(fit, "g", "x"):
         assert check.linear.status == status
-        assert check.linear.finding.startswith("Rows 107, 108, 109, 110, 111 and 5 more have x")
+        assert check.linear.finding.startswith("In rows 107, 108, 109, 110, 111 and 5 more, x ")
         assert f"Without them the answer is {rest}" in check.linear.finding
         assert check.notes == ("10 rows left out: x is far from the rest.",)
 

@@ -29,7 +29,7 @@ def adjust(base: Fit, terms: tuple[Term, ...], x: str | None, by: str | None) ->
     >>> from funcform.analysis.choosing.plausible import plausible_terms
     >>> base = lm("log(price) ~ log(carat) + color", datasets.diamonds(clean=True))
     >>> adjust(base, plausible_terms(base, "carat", "color"), "carat", "color").overturn
-    'Levels that overlap come apart: price is 5.61% higher for D than for G here, but 17.4%...'
+    'Levels that overlap come apart: price is 5.61% higher for color D than for G here, but 17.4...'
     """
     formula = base.parsed.plus(*terms)
     fit = base if formula == base.parsed else base.update(formula)
@@ -43,6 +43,8 @@ def adjust(base: Fit, terms: tuple[Term, ...], x: str | None, by: str | None) ->
 def partial_residuals(fit: Fit, keep: Sequence[str]) -> Floats:
     """The response on the fit's rows, less the centred part of each term not wholly in `keep`.
 
+    With a link, that is the working response, whose weights are `fit.working_weights`.
+
     >>> from funcform import lm
     >>> fit = lm("y ~ x + z", {"x": [1, 2, 3, 4], "z": [0, 1, 1, 0], "y": [2, 11, 14, 3]})
     >>> partial_residuals(fit, ["x"]).round(9).tolist()
@@ -53,5 +55,8 @@ def partial_residuals(fit: Fit, keep: Sequence[str]) -> Floats:
         if not set(term_columns(term.variables)) <= set(keep):
             coef[term.span] = fit.estimates[term.span]
     removed = fit.matrix.centred().times(coef)
-    removed -= np.average(removed, weights=fit.weights)
-    return np.subtract(fit.y, removed, out=removed)
+    response = fit.working_y
+    if fit.offset is not None:
+        response, removed = response + fit.offset, removed + fit.offset
+    removed -= np.average(removed, weights=fit.working_weights)
+    return np.subtract(response, removed, out=removed)

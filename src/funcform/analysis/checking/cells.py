@@ -11,7 +11,7 @@ import numpy as np
 
 from funcform.analysis.checking.check_rows import CheckRows
 from funcform.data.aliases import Bools, Floats, Ints
-from funcform.model.cross_products import weighted
+from funcform.model.cross_products import total_squares, weighted
 
 # A level's own knots are evenly spaced within this many standard deviations of its mean.
 _REACH = 2.2
@@ -73,11 +73,10 @@ class Cells:
     def _sum_columns(self) -> None:
         """Sum the other terms' columns, then y, with 1 and u in each cell and with one another."""
         others, weighted_y = self.rows.others, self.weighted(self.y)
-        self.total = float(weighted_y @ self.y)
         self.sums = np.empty((*self.grid, 2, others.n_columns + 1))
         self.sums[..., 0, -1] = self._sum(weighted_y)
         self.sums[..., 1, -1] = self._sum(weighted_y * self.u)
-        self.gram = np.full((others.n_columns + 1,) * 2, self.total)
+        self.gram = np.full((others.n_columns + 1,) * 2, weighted_y @ self.y)
         if others.n_columns:
             for power, values in enumerate([np.ones(len(self.u)), self.u]):
                 sums = others.sums_by(self.cell, self.counts.size, self.weighted(values))
@@ -87,6 +86,20 @@ class Cells:
 
     def _sum(self, values: Floats | None) -> Floats:
         return sums_by(self.cell, values, self.grid[0] * self.grid[1]).reshape(self.grid)
+
+    @cached_property
+    def total(self) -> float:
+        """The sum of squares that sizes are shares of: y's or, with a link, a latent response's."""
+        rows, own = self.rows, float(self.gram[-1, -1])
+        if rows.eta is None:
+            return own
+        # The column under check may spread the rows further than the fit's own terms do.
+        terms = total_squares(rows.fit.problem.less_offset(rows.eta), rows.weights)
+        return (
+            max(rows.fit.scale.sd**2 * self.level_weights.sum(), terms)
+            if np.ptp(rows.fit.y)
+            else 0.0
+        )
 
     @property
     def sd_y(self) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from funcform.analysis.checking.broken_lines import ROWS_BESIDE_KNOT, pooled, straight
-from funcform.analysis.checking.curves import Curves
+from funcform.analysis.checking.curves import Curves, shared_curve
 from funcform.analysis.checking.departures import measure
 from funcform.analysis.checking.error_variance import ErrorVariance
 from funcform.analysis.checking.verdicts import Verdict
@@ -37,11 +37,11 @@ class Levels:
         self.thin = self.counts < FEWEST_ROWS
 
         own = curves.flexible if curved else curves.form
-        self.shared = pooled(cells, ~(rows.uses_x & rows.uses_factor), curved, own_heights=True)
+        self.shared = shared_curve(cells, curved)
         errors = curves.errors, ErrorVariance(self.shared), thresholds.confidence
         self.tilt = measure(self.shared, own, *errors)
         # Lines that cross have the same height on average, yet are not one line.
-        self.may_cross = self.tilt.overall.lower > thresholds.separated
+        self.may_cross = self.tilt.overall.exceeds(thresholds.separated)
         single = pooled(cells, ~rows.uses_factor, curved, own_heights=False)
         self.separation = measure(single, own if self.may_cross else self.shared, *errors)
 

@@ -38,6 +38,8 @@ class CheckRows:
     x: Floats
     y: Floats
     weights: Floats | None
+    eta: Floats | None
+    """For a fit with a link, the point at which `y` and `weights` are the working ones."""
     codes: Ints
     levels: list[str]
     clusters: Ints | None
@@ -92,8 +94,9 @@ def gather_rows(
         period,
         curve,
         x,
-        fit.y,
-        fit.weights,
+        fit.working_y,
+        fit.working_weights,
+        None if fit.fitted_family.is_gaussian else fit.eta,
         codes,
         levels,
         _clusters(fit, codes),

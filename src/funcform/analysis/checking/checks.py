@@ -149,7 +149,8 @@ def _linear(curves: Curves) -> Verdict:
         finding = f"The fit gives each value of {rows.along} its own height, so it misses no shape."
         exact = replace(verdict, size=0.0, lower=0.0, upper=0.0, finding=finding)
         return replace(exact, status="pass", answer="yes")
-    return _advised(verdict, partial(advice.for_bend, rows.fit, str(rows.along), rows.by))
+    advise = partial(advice.for_bend, rows.fit, str(rows.along), rows.by, curves.thresholds)
+    return _advised(verdict, advise)
 
 
 def _is_free(rows: CheckRows) -> bool:
@@ -160,7 +161,7 @@ def _is_free(rows: CheckRows) -> bool:
 def _matters(curves: Curves) -> Verdict:
     rows, thresholds = curves.rows, curves.thresholds
     # A U shape has no slope, yet matters.
-    bends = curves.bend.overall.lower > thresholds.matters
+    bends = curves.bend.overall.exceeds(thresholds.matters)
     effect = measure(
         flat(curves.cells, ~rows.uses_x),
         curves.flexible if bends else curves.form,

@@ -4,11 +4,19 @@ from functools import cached_property
 
 import numpy as np
 
-from funcform.analysis.checking.broken_lines import ROWS_BESIDE_KNOT, bent, flat, straight
+from funcform.analysis.checking.broken_lines import (
+    ROWS_BESIDE_KNOT,
+    BrokenLines,
+    bent,
+    flat,
+    pooled,
+    straight,
+)
 from funcform.analysis.checking.cells import Cells, sums_by
 from funcform.analysis.checking.check_rows import CheckRows
 from funcform.analysis.checking.departures import Departure, measure
 from funcform.analysis.checking.error_variance import ErrorVariance
+from funcform.analysis.checking.linearising import fit_near
 from funcform.analysis.checking.verdicts import Thresholds
 from funcform.data.aliases import Floats
 
@@ -21,13 +29,9 @@ _STANDARD_ERRORS = 4
 class Curves:
     """The flexible curves, beside the form that the fit gives to x."""
 
-    def __init__(self, cells: Cells, thresholds: Thresholds) -> None:
-        self.cells, self.rows, self.thresholds = cells, cells.rows, thresholds
-        rows = cells.rows
-        # A curved form is among the other terms. Differing slopes are not a matter of form.
-        may_tilt = rows.by is not None and rows.period is None
-        self.form = straight(cells) if may_tilt or not rows.curve else flat(cells)
-        self.flexible = bent(cells)
+    def __init__(self, form: BrokenLines, thresholds: Thresholds) -> None:
+        self.form, self.flexible, self.thresholds = form, bent(form.cells), thresholds
+        self.cells, self.rows = form.cells, form.cells.rows
 
     @cached_property
     def errors(self) -> ErrorVariance:
@@ -44,8 +48,13 @@ class Curves:
         return measure(self.form, self.flexible, *errors, self.thresholds.confidence, 2 / 3)
 
     def on_shared_knots(self, n_segments: int) -> "Curves":
-        nodes = _nodes(self.rows, n_segments)
-        return Curves(Cells(self.rows, nodes), self.thresholds) if len(nodes) > 1 else self
+        """The same, on knots that the levels share. A link is linearised at their one curve."""
+        if len(nodes := _nodes(self.rows, n_segments)) < 2:
+            return self
+        rows = self.rows
+        if rows.eta is not None and rows.by is not None:
+            rows = fit_near(rows, lambda at: shared_curve(Cells(at, nodes), curved=True)).cells.rows
+        return Curves(_form(Cells(rows, nodes)), self.thresholds)
 
     def misses_shape(self) -> bool:
         """Whether a finer curve would add enough to the bend to change its size or its verdict."""
@@ -57,13 +66,26 @@ class Curves:
 
 def fit_curves(rows: CheckRows, thresholds: Thresholds) -> Curves:
     """Start from a few knots, and take four times as many while a pattern is left."""
-    curves, n_levels = Curves(Cells(rows), thresholds), len(rows.levels)
+    curves = Curves(fit_near(rows, lambda at: _form(Cells(at))), thresholds)
+    n_levels = len(rows.levels)
     most = min(_MOST_SEGMENTS, min(_MOST_CELLS, len(rows.y) // ROWS_BESIDE_KNOT) // n_levels)
     n_segments = curves.cells.grid[1]
     while n_segments < most and curves.misses_shape():
         n_segments = min(4 * n_segments, most)
         curves = curves.on_shared_knots(n_segments)
     return curves
+
+
+def shared_curve(cells: Cells, curved: bool) -> BrokenLines:
+    """One line or curve for all the levels, each at its own height."""
+    return pooled(cells, ~(cells.rows.uses_x & cells.rows.uses_factor), curved, own_heights=True)
+
+
+def _form(cells: Cells) -> BrokenLines:
+    """A curved form is among the other terms. Differing slopes are not a matter of form."""
+    rows = cells.rows
+    may_tilt = rows.by is not None and rows.period is None
+    return straight(cells) if may_tilt or not rows.curve else flat(cells)
 
 
 def _nodes(rows: CheckRows, n_segments: int) -> Floats:

@@ -33,6 +33,10 @@ class Sizes:
     def __getitem__(self, index: int | slice) -> "Sizes":
         return Sizes(self.size[index], self.lower[index], self.upper[index], self.is_real[index])
 
+    def exceeds(self, threshold: float) -> bool:
+        """Whether one departure is real, and shown to be above the threshold."""
+        return bool(self.is_real and self.lower > threshold)
+
     def status(self, threshold: float, above: str = "fail", below: str = "pass") -> Any:
         decided = np.where(self.upper < threshold, below, "unsure")
         return np.where(self.lower > threshold, above, decided)

@@ -13,6 +13,7 @@ from funcform.data.aliases import Floats, Ints
 
 _FULL_LEVERAGE = 1 - 1e-6
 _MOST_MEAN_LEVERAGE = 0.75
+_LEAST_DISPERSION = 0.75
 
 
 class ErrorVariance:
@@ -32,6 +33,10 @@ class ErrorVariance:
         self.hc2 = cells.moments_of(cells.weighted(np.divide(squares, complement, out=squares)))
         # The other terms' leverage is spread evenly, which saves a pass for each pair of them.
         self.hc2 *= max(n - fitted.own_rank, 1) / max(self.df, 1)
+        if cells.rows.eta is not None:
+            # Rows that are all no, or all 0, have no residuals to speak of, yet are not certain.
+            is_low = self.hc2[..., 0, 0] < _LEAST_DISPERSION * cells.moments[..., 0, 0]
+            self.hc2[is_low] = _LEAST_DISPERSION * cells.moments[is_low]
 
         # HC3 divides once more by 1 − leverage. A cell's mean keeps one far row from ruling it.
         leverages = (form * cells.moments).sum(axis=(2, 3))

@@ -6,14 +6,14 @@ import numpy as np
 
 from funcform.analysis.checking.check_rows import CheckRows, gather_rows
 from funcform.analysis.checking.verdicts import Advice, Verdict
+from funcform.analysis.checking.wording import named_rows
 from funcform.analysis.columns.screening import far_rows
 from funcform.data.aliases import Bools
 from funcform.data.columns import show_date
 from funcform.errors import FuncformError
 from funcform.model.cross_products import total_squares
-from funcform.text import counted, listing, spoken
+from funcform.text import counted, spoken
 
-_MOST_NAMED = 5
 # Twice the standard error of a change of slope, squared.
 _CHANCE = 4
 
@@ -35,10 +35,10 @@ class FarValues:
         linear, *others = verdicts
         one = np.count_nonzero(self.is_far) == 1
         distorts = self._distorts(linear.threshold)
-        harm = f", and {'throws' if one else 'throw'} the fit off" if distorts else ""
-        advice = "check it. Without it" if one else "check them. Without them"
+        harm = ", which throws the fit off" if distorts else ""
+        advice = "Check that row. Without it" if one else "Check those rows. Without them"
         answer = "still no" if linear.status == "fail" else linear.answer
-        finding = f"{self._named()}{harm}: {advice} the answer is {answer}. {linear.finding}"
+        finding = f"{self._named()}{harm}. {advice} the answer is {answer}. {linear.finding}"
         if distorts:
             linear = replace(linear, status="fail", answer="no")
         elif linear.status == "pass":
@@ -58,19 +58,15 @@ class FarValues:
             ends = dict.fromkeys([values[chosen].min(), values[chosen].max()])
             return " to ".join(show(end) for end in ends)
 
-        rows = (
-            f"Row {labels[0]} has"
-            if len(labels) == 1
-            else f"Rows {listing(labels, _MOST_NAMED)} have"
-        )
-        return f"{rows} {along} {extent(self.is_far)}, far from the rest ({extent(~self.is_far)})"
+        far, rest = extent(self.is_far), extent(~self.is_far)
+        return f"In {named_rows(labels.tolist())}, {along} is {far}, far from the rest ({rest})"
 
     def _distorts(self, threshold: float) -> bool:
         """Whether the far rows move the fit to the others, beyond chance and enough to matter."""
         rest = self.rest.fit
         gaps = self.rows.fit.predictor.heights(rest.data) - rest.predictor.heights(rest.data)
         moved = total_squares(gaps, self.rest.weights, intercept=False)
-        least = threshold**2 * total_squares(self.rest.y, self.rest.weights)
+        least = total_squares(np.full(rest.n, threshold * rest.scale.sd), self.rest.weights, False)
         return moved > least + _CHANCE * rest.deviance / max(rest.df_residual, 1)
 
 

@@ -1,7 +1,7 @@
 """What merging some of a factor's levels would cost, worked out from a fit's coefficients."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from funcform.formula.expression import Expression
 from funcform.model.anova import loss_from_ties
 from funcform.model.coded_rows import rows_with
 from funcform.model.cross_products import NEGLIGIBLE
+from funcform.model.estimation import estimate
 from funcform.model.fit import Fit
 from funcform.text import listing, number
 
@@ -58,7 +59,7 @@ def merge_cost(fit: Fit, column: str, groups: Mapping[str, Sequence[Any]]) -> Me
     direction = "worse" if change > 0 else "better"
     sentence = (
         f"{f'Given {listing(others)}' if others else 'With nothing else allowed for'}, "
-        f"{names[pair[0]]} and {names[pair[1]]} differ by {fit.scale.gap(gap).named}, "
+        f"{column} {names[pair[0]]} and {names[pair[1]]} differ by {fit.scale.gap(gap).named}, "
         f"and the merge makes BIC {direction} by {number(abs(change), 3)}."
     )
     return MergeCost(change, harmful, sentence)
@@ -68,6 +69,8 @@ def _bic_change(fit: Fit, variable: Expression, group: Ints) -> float:
     """Merging sets coefficients equal, and such a constraint raises RSS by a known amount."""
     _, firsts, members = np.unique(group, return_index=True, return_inverse=True)
     leaders = firsts[members]
+    if not fit.fitted_family.is_gaussian:
+        return _bic_by_refitting(fit, variable, leaders) - float(fit.criterion())
     followers = np.flatnonzero(leaders != np.arange(len(group)))
     terms = [term for term in fit.design.terms if variable in term.variables]
     places = np.hstack(
@@ -81,3 +84,15 @@ def _bic_change(fit: Fit, variable: Expression, group: Ints) -> float:
     deviance = max(fit.deviance, NEGLIGIBLE * fit.n * fit.scale.sd**2) or 1.0
     before, after = fit.criterion(None, deviance + np.array([0, rise]), np.array([df, 0]))
     return float(after - before)
+
+
+def _bic_by_refitting(fit: Fit, variable: Expression, leaders: Ints) -> float:
+    """A deviance rises by no known amount. Each level's rows move to its group's first level."""
+    levels, family = fit.values(variable), fit.fitted_family
+    merged = pd.Categorical.from_codes(leaders[levels.codes], dtype=levels.dtype)
+    matrix = fit.design.matrix({**fit.coded.values, variable: merged}, fit.n)
+    # Quasi-likelihoods compare only at one dispersion.
+    problem = replace(fit.problem, matrix=matrix, family=family)
+    found = estimate(problem, refit_family=family.has_likelihood)
+    constant = found.family.constant(fit.y, fit.weights, fit.coded.trials)
+    return float(found.family.criterion(found.deviance, found.solution.rank, fit.n) + constant)

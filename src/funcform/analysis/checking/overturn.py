@@ -19,7 +19,7 @@ _LEVELS = ("Levels change order", "Levels that overlap come apart", "Levels come
 
 @dataclass(frozen=True)
 class Contrasts:
-    """Differences on the model's scale, with their classical standard errors."""
+    """Differences on the model's scale, with their standard errors."""
 
     values: Floats
     errors: Floats
@@ -51,7 +51,7 @@ def describe_overturn(raw: Fit, adjusted: Fit, x: str | None, by: str | None) ->
             pair.reverse()
         else:
             first, second = -first, -second
-        headline, where = _LEVELS[kind], f"for {pair[0]} than for {pair[1]}"
+        headline, where = _LEVELS[kind], f"for {variable.columns[0]} {pair[0]} than for {pair[1]}"
     else:
         headline, where = _SLOPE[kind], f"for each standard deviation of {variable}"
     return (

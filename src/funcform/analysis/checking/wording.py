@@ -1,5 +1,6 @@
 """Turn a measured departure into a verdict, in words that need no manual."""
 
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,9 +8,11 @@ import numpy as np
 from funcform.analysis.checking.curves import Curves
 from funcform.analysis.checking.departures import Departure
 from funcform.analysis.checking.verdicts import NEAR_MISS, Status, Verdict
-from funcform.text import percent
+from funcform.text import listing, percent
 
 _ANSWERS = {"pass": "yes", "fail": "no", "unsure": "unsure"}
+_MOST_ROWS_NAMED = 5
+_SLIGHT = ", which is too little to matter"
 
 
 @dataclass(frozen=True)
@@ -59,27 +62,31 @@ def answer(question: Question, departure: Departure, curves: Curves) -> Verdict:
 
 
 def _misfit(question: Question, departure: Departure, status: Status) -> str:
-    scale = departure.small.cells.rows.fit.scale
+    rows = departure.small.cells.rows
     if not departure.typical:
         return _sentence(question.opening, f"{question.simpler} misses nothing")
     if status == "pass" and not departure.overall.is_real:
         chance = f"{question.simpler} fits: any {question.subject} is too small to matter"
         return _sentence(question.opening, chance)
-    typical, worst = scale.gap(departure.typical).named, scale.gap(departure.worst)
-    remark = ", too little to matter" if status == "pass" else ""
-    misses = f"{question.simpler} is typically off by {typical}{remark} (at worst by {worst})"
-    return _sentence(question.opening, misses)
+    misses = f"{question.simpler} is typically off by {rows.fit.scale.gap(departure.typical).named}"
+    # On a link's scale, the worst gap is where the rows say least.
+    if rows.eta is None:
+        misses += f" (at worst by {rows.fit.scale.gap(departure.worst)})"
+    return _sentence(question.opening, misses + (_SLIGHT if status == "pass" else ""))
 
 
 def _effect(question: Question, departure: Departure, status: Status) -> str:
-    if status == "fail" and not departure.overall.is_real:
-        most = _share(float(departure.overall.upper) ** 2, "at most ")
-        return _sentence(f"{question.simpler} loses {most} of the variance, too little to matter")
-    typical = departure.small.cells.rows.fit.scale.gap(departure.typical).named
-    lost = _share(float(departure.overall.size) ** 2)
-    remark = ", too little to matter" if status == "fail" else ""
-    cost = f"typically moves the fit by {typical}, and loses {lost} of the variance{remark}"
-    return _sentence(question.opening, f"{question.simpler} {cost}")
+    rows, sizes = departure.small.cells.rows, departure.overall
+    moves = f"{question.simpler} typically moves the fit by"
+    if status == "fail" and not sizes.is_real:
+        most = rows.fit.scale.gap(float(sizes.upper) * departure.small.cells.sd_y).named
+        return _sentence(f"{moves} at most {most}{_SLIGHT}")
+    cost = f"{moves} {rows.fit.scale.gap(departure.typical).named}"
+    if rows.eta is None:
+        lost = float(sizes.size) ** 2
+        share = "under 0.01%" if lost < 1e-4 else percent(lost, 3 if lost > 0.99 else 2)
+        cost += f", and loses {share} of the variance"
+    return _sentence(question.opening, cost + (_SLIGHT if status == "fail" else ""))
 
 
 def _in_doubt(question: Question, departure: Departure, threshold: float) -> str:
@@ -101,8 +108,13 @@ def _in_doubt(question: Question, departure: Departure, threshold: float) -> str
     )
 
 
-def _share(share: float, qualifier: str = "") -> str:
-    return "under 0.01%" if share < 1e-4 else qualifier + percent(share, 3 if share > 0.99 else 2)
+def named_rows(labels: Sequence[Hashable]) -> str:
+    """Some rows, by the labels of the table's index.
+
+    >>> named_rows([7]), named_rows(["a", "b"])
+    ('row 7', 'rows a and b')
+    """
+    return f"{'row' if len(labels) == 1 else 'rows'} {listing(labels, _MOST_ROWS_NAMED)}"
 
 
 def _sentence(*clauses: str) -> str:
