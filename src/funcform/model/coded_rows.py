@@ -112,7 +112,12 @@ class CodedRows:
         """A predictor's value for a sentence: a level's name, a date or a short number."""
         if not isinstance(value, float) or column not in self.ranges:
             return level_name(value)
-        return show_date(value) if self.is_date(column) else spoken(value)
+        if self.is_date(column):
+            return show_date(value)
+        # A round value, such as a break at 1999.5, keeps its last digit or two.
+        digits = (4, 5, 6) if abs(value) >= 1000 else (4, 5) if abs(value) >= 100 else ()
+        exact = (d for d in digits if abs(float(f"{value:.{d}g}") - value) <= 1e-9 * abs(value))
+        return spoken(value, next(exact, 4))
 
     def transform(self, variable: Expression) -> Transform | None:
         """A variable as a transform, if it can be undone on these rows."""

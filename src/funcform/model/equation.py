@@ -95,7 +95,7 @@ def write_equation(coded: CodedRows, solution: Solution, notes: list[str]) -> Eq
         *notes,
     ]
     lines, tables = _Writer(coded, solution, _TEXT, digits).write()
-    text = "\n\n".join(["\n".join(lines), *tables, *_function_notes(coded), *notes])
+    text = "\n\n".join(["\n".join(lines), *tables, *notes])
     lines, tables = _Writer(coded, solution, _HTML, digits).write()
     style = "font:1.25em/1.7 Georgia,'Times New Roman',serif"
     typeset = (f'<div style="{style}">{line}</div>' for line in lines)

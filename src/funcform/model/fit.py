@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import replace
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -17,7 +18,7 @@ from funcform.formula.parsing import Formula
 from funcform.model import summary
 from funcform.model.coded_rows import CodedRows
 from funcform.model.covariance import Covariance, as_table, estimate_covariance, from_table
-from funcform.model.effects import describe_effects
+from funcform.model.effects.describe import Effects, describe_effects
 from funcform.model.equation import Equation, write_equation
 from funcform.model.errors_choice import Errors
 from funcform.model.estimation import Problem, estimate
@@ -332,10 +333,18 @@ class Fit:
         return write_equation(self.coded, self._solution, self.notes)
 
     def effects(
-        self, level: float = 0.95, vcov: Any = None, cluster: str | None = None
-    ) -> pd.DataFrame:
-        """A frame with each term as a sentence, and as a number with its interval."""
-        return describe_effects(self.predictor, self.warned_covariance(vcov, cluster), level)
+        self,
+        level: float = 0.95,
+        vcov: Any = None,
+        cluster: str | None = None,
+        *,
+        at: Mapping[str, Any] | None = None,
+    ) -> Effects:
+        """A frame with each term as sentences, and as numbers with their intervals.
+
+        `at` gives a column several values to compare, or one to be held at.
+        """
+        return describe_effects(self.predictor, self.warned_covariance(vcov, cluster), level, at)
 
     def predict(
         self,

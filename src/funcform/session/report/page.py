@@ -72,7 +72,7 @@ def _about_the_rows(project: Project, session: Session, fit: Fit) -> str:
 
 def _effects(fit: Fit) -> str:
     effects = fit.effects()
-    sentences = "".join(f"<li>{escape(each)}</li>" for each in effects["sentence"])
+    sentences = "".join(f"<li>{escape(each)}</li>" for _, each in effects.lines)
     return f"<ul>{sentences}</ul>{html_lines(effects.attrs.get('notes', ()))}" if sentences else ""
 
 
