@@ -31,6 +31,7 @@ from .plots.choosing import plot_merge_path as plot_merge_path
 from .plots.choosing import plot_ranking as plot_ranking
 from .plots.diagnostics import plot_diagnostics as plot_diagnostics
 from .plots.effect import plot_effect as plot_effect
+from .plots.effect import plot_effects as plot_effects
 from .plots.layers import geom_loess as geom_loess
 from .plots.parameters import plot_ellipse as plot_ellipse
 from .plots.parameters import plot_lines as plot_lines
@@ -39,6 +40,7 @@ from .plots.relationship import plot_loglog as plot_loglog
 from .plots.relationship import plot_scatter as plot_scatter
 from .plots.relationship import plot_smooth as plot_smooth
 from .plots.surface import plot_density_3d as plot_density_3d
+from .widgets.effects import EffectExplorer as EffectExplorer
 from .widgets.levels import LevelExplorer as LevelExplorer
 from .widgets.parameters import ParameterExplorer as ParameterExplorer
 from .widgets.scatter import ScatterExplorer as ScatterExplorer

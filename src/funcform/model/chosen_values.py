@@ -7,21 +7,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from funcform.data.columns import level_name
+from funcform.data.columns import as_numbers, level_name
 from funcform.errors import FuncformError, did_you_mean
 from funcform.formula.evaluation import evaluate
 from funcform.model.coded_rows import CodedRows
 
 
 def read_choices(coded: CodedRows, at: Mapping[str, Any] | None) -> dict[str, list[Any]]:
-    """One value or several for each column: the fit's own levels, or numbers and dates as floats."""
+    """One value or several for each column: the fit's levels, or numbers and dates as floats."""
     if at is None:
         return {}
     if not isinstance(at, Mapping):
         raise FuncformError(f"at must map columns to values, as in {{'age': 40}}, not {at!r}.")
     chosen = {}
     for key, given in at.items():
-        coded.require_predictor(name := str(key))
+        if (name := str(key)) not in coded.typical:
+            coded.require_predictor(name)
         levels = _levels(coded, name)
         # A tuple may be one level, and not several.
         is_several = pd.api.types.is_list_like(given) and level_name(given) not in levels
@@ -48,7 +49,7 @@ def read_point(coded: CodedRows, at: Mapping[str, Any] | None) -> dict[str, Any]
 
 def _require_defined(coded: CodedRows, name: str, values: list[float]) -> None:
     """Refuse a value at which a term has none, such as 0 under a logarithm."""
-    for variable, value in product(coded.formula.using(name), values):
+    for variable, value in product([*coded.formula.variables, *coded.formula.offsets], values):
         if variable.columns == (name,):
             computed = evaluate(variable, {name: np.array([value])}, coded.learned)
             if not np.isfinite(computed).all():
@@ -69,6 +70,7 @@ def _read(coded: CodedRows, name: str, value: Any, levels: Mapping[str, Any]) ->
                 f"the fit never saw {text!r} as a level of {name}. {did_you_mean(text, levels)}"
             )
         return levels[text]
-    if not np.isfinite(number := coded.read_values({name: value})[name]):
+    given = coded.with_fitted_kinds(pd.DataFrame({name: [value]}))
+    if not np.isfinite(number := float(as_numbers(given[name])[0])):
         raise FuncformError(f"at needs a finite value for {name}, not {value!r}.")
     return number

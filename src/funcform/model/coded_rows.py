@@ -110,7 +110,9 @@ class CodedRows:
 
     def show_value(self, column: str, value: Any) -> str:
         """A predictor's value for a sentence: a level's name, a date or a short number."""
-        if not isinstance(value, float) or column not in self.ranges:
+        if not isinstance(value, float) or (
+            column not in self.ranges and self.design.factor_of(column)
+        ):
             return level_name(value)
         if self.is_date(column):
             return show_date(value)
@@ -195,14 +197,6 @@ class CodedRows:
                 wanted = "dates, such as '2024-01-31'" if is_date else "numbers"
                 raise FuncformError(f"{name} held {wanted} in the fit. Give it the same here.")
         return frame
-
-    def read_values(self, at: Mapping[str, Any]) -> dict[str, Any]:
-        """Values that a user has given for some predictors, with each number or date as a float."""
-        at = {str(name): value for name, value in at.items()}
-        for name in at:
-            self.require_predictor(name)
-        given = self.with_fitted_kinds(pd.DataFrame([at]))
-        return at | {name: float(as_numbers(given[name])[0]) for name in at if name in self.ranges}
 
     def require_predictor(self, name: str) -> None:
         if name not in self.formula.predictors:

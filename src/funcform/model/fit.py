@@ -1,8 +1,8 @@
 """`lm` and `glm`, and the fitted model that they return."""
 
 import warnings
-from dataclasses import replace
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 

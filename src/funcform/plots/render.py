@@ -19,16 +19,24 @@ from plotnine.geoms.geom import geom
 from funcform.formula.powers import IDENTITY, LOG, Power
 from funcform.views import palette
 from funcform.views.axes import Axis, shorten
+from funcform.views.measures import LOG_ODDS
 from funcform.views.scene import Area, Dots, Path, Scene
 
 _WIDTHS = {"thin": 0.2, "solid": 0.9, "dashed": 0.7}
 _LINE_TYPES = {"thin": "solid", "solid": "solid", "dashed": "dashed"}
 _CHARACTERS_AN_INCH = 14.5
+_UNMIRRORED = (LOG, LOG_ODDS)
 
 
 def plain(text: str) -> str:
     """Text that matplotlib shows as typed, where two dollar signs would start mathematics."""
     return text.replace("$", r"\$")
+
+
+def caption(notes: Sequence[str], inches: float) -> str:
+    """Notes, each wrapped to a plot's width."""
+    width = int(inches * _CHARACTERS_AN_INCH)
+    return plain("\n".join(textwrap.fill(note, width) for note in notes if note))
 
 
 def to_png(plot: Any, dpi: int = 90) -> bytes:
@@ -47,12 +55,14 @@ class _PowerScale(trans):
     def transform(self, x: Any) -> Any:
         x = np.asarray(x, dtype=float)
         return (
-            self.power.to_axis(x) if self.power == LOG else np.sign(x) * self.power.to_axis(abs(x))
+            self.power.to_axis(x)
+            if self.power in _UNMIRRORED
+            else np.sign(x) * self.power.to_axis(abs(x))
         )
 
     def inverse(self, x: Any) -> Any:
         x = np.asarray(x, dtype=float)
-        if self.power == LOG:
+        if self.power in _UNMIRRORED:
             return self.power.from_axis(x)
         return np.sign(x) * (1 if self.power.increasing else -1) * self.power.inverse(abs(x))
 
@@ -86,7 +96,6 @@ def draw(
     )
     plot = p9.ggplot() if rows is None else p9.ggplot(rows, p9.aes(*rows.columns[:2]))
     width = int(size[0] * _CHARACTERS_AN_INCH)
-    caption = "\n".join(textwrap.fill(note, width) for note in scene.notes)
     most = round(size[0] * 1.2) + 1
     plot += [
         *_layers(scene, scales),
@@ -94,10 +103,10 @@ def draw(
         _position_scale(p9.scale_y_continuous, scene.y, scales[1], 8),
         p9.coord_cartesian(xlim, ylim, expand=False),
         p9.labs(
-            x=plain(shorten(scene.x.title, width * 2 // 3)),
-            y=plain(shorten(scene.y.title, int(size[1] * 9))),
+            x=plain(scene.x.title_within(width * 2 // 3)),
+            y=plain(scene.y.title_within(int(size[1] * 10))),
             title=plain(scene.title) or None,
-            caption=plain(caption) or None,
+            caption=caption(scene.notes, size[0]) or None,
         ),
         house_theme(size, "right" if scene.legend_title else "bottom"),
     ]

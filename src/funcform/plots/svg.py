@@ -54,6 +54,12 @@ class Figure:
     has_axes: bool = True
 
 
+def panel(scene: Scene, size: tuple[int, int], name: str, handle: tuple[float, float]) -> Figure:
+    """A figure whose y axis lines up with its neighbours': its x labels come on top of `size`."""
+    below = _margins(Figure(scene, size))[2]
+    return Figure(scene, (size[0], size[1] + below), name, handle=handle)
+
+
 def to_svg(figure: Figure | Scene) -> str:
     """A whole SVG file."""
     figure = figure if isinstance(figure, Figure) else Figure(figure)
@@ -199,9 +205,9 @@ def _axes(scene: Scene, size: tuple[int, int], margins: tuple[int, int, int, int
         f"{''.join(y_labels)}</g>"
         f'<g font-size="13" fill="currentColor" text-anchor="middle">'
         f'<text class="ff-x-title" x="50%" y="100%" dy="{bottom - 7}">'
-        f"{_text(shorten(scene.x.title, room_across))}</text>"
+        f"{_text(scene.x.title_within(room_across))}</text>"
         f'<svg y="50%" {_UNCLIPPED}><text class="ff-y-title" transform="rotate(-90)" '
-        f'y="{14 - left}">{_text(shorten(scene.y.title, room_up))}</text></svg>'
+        f'y="{14 - left}">{_text(scene.y.title_within(room_up))}</text></svg>'
         f'<text x="50%" y="-9">{_text(scene.title)}</text></g>'
     )
 

@@ -1,11 +1,13 @@
 """Write the Python that rebuilds an explorer's view from the user's table."""
 
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
 
 from funcform.formula.parsing import term_text
 from funcform.formula.powers import IDENTITY, Power
+from funcform.model.fit import Fit
 from funcform.session.code import Name, call, weights_code, write_script
 from funcform.session.steps import Collapse, Filter
 from funcform.session.steps.leave_out import drop_rows_code
@@ -63,16 +65,34 @@ def view_script(space: Workspace, view: View) -> str:
     return write_script(steps, [model, view_plot_call(view, data, weights), "plot"])
 
 
+def _fit_code(
+    fit: Fit, formula: str, left_out: Collection[int] = (), cluster: str | None = None
+) -> tuple[list[str], str]:
+    """The statements that prepare a fit's table, and the one that fits `formula` to it."""
+    spec = fit.spec
+    dropped = {*left_out, *(() if spec.rows is None else np.flatnonzero(~spec.rows).tolist())}
+    steps = [drop_rows_code(spec.table, tuple(sorted(dropped)))] if dropped else []
+    weights, setup = weights_code(spec.table, spec.weights, spec.weights_column)
+    columns = [*fit.parsed.columns, *spec.errors.columns, *filter(None, [weights, cluster])]
+    steps, data = table_code(spec.table, columns, [*setup, *steps])
+    family = None if spec.family.is_gaussian else fit.family
+    function = "fit = ff.glm" if family else "fit = ff.lm"
+    options = {"family": family, "weights": weights, **spec.errors.arguments}
+    return steps, call(function, formula, data, **options)
+
+
+def effects_script(fit: Fit, options: Mapping[str, Any]) -> str:
+    """The script for a fit's effect panels."""
+    steps, model = _fit_code(fit, str(fit.parsed))
+    plot = call("plot = ff.plot_effects", Name("fit"), **options)
+    return write_script(steps, [model, plot, "plot"])
+
+
 def parameter_script(space: ParameterSpace, view: ParameterView) -> str:
     """The script for a view of the parameter space."""
     fit, found = space.fit, space.refitted(view)
-    spec = fit.spec
-    left_out = {*view.left_out, *(() if spec.rows is None else np.flatnonzero(~spec.rows).tolist())}
-    steps = [drop_rows_code(spec.table, tuple(sorted(left_out)))] if left_out else []
-    weights, setup = weights_code(spec.table, spec.weights, spec.weights_column)
-    columns = [*fit.parsed.columns, *filter(None, [weights, view.cluster])]
-    steps, data = table_code(spec.table, columns, [*setup, *steps])
-    lines = [call("fit = ff.lm", str(found.fit.parsed), data, weights=weights)]
+    steps, model = _fit_code(fit, str(found.fit.parsed), view.left_out, view.cluster)
+    lines = [model]
     if view.overlay == "bootstrap":
         lines.append(call("cloud = ff.bootstrap", Name("fit"), N_DRAWS, cluster=view.cluster))
     elif view.overlay == "new samples":

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from funcform.data.aliases import Floats
-from funcform.formula.powers import IDENTITY, LOG
+from funcform.formula.powers import IDENTITY
 from funcform.text import with_minus
 from funcform.views.density import Range
-from funcform.views.measures import Measure
+from funcform.views.measures import LOG_ODDS, Measure
 
 MARGIN = 0.04
 _LEADING_DIGITS = (1, 5, 2, 3, 1.5, 2.5, 4, 6, 8, 7, 9)
@@ -46,10 +46,15 @@ class Axis:
 
     @property
     def title(self) -> str:
-        name, power = self.measure.name, self.measure.power
-        if power == IDENTITY:
-            return name
-        return f"{name} (log scale)" if power == LOG else f"{name} (power {power.label} scale)"
+        name = self.measure.name
+        return (
+            name if self.measure.power == IDENTITY else f"{name} ({self.measure.scale_name} scale)"
+        )
+
+    def title_within(self, most: int) -> str:
+        """The title in so many characters. A log-odds scale, which the ticks show, goes first."""
+        is_cut = len(self.title) > most and self.measure.power == LOG_ODDS
+        return shorten(self.measure.name if is_cut else self.title, most)
 
     def shares(self, positions: Floats) -> Floats:
         """How far along the axis each position is, from 0 to 1."""
@@ -79,7 +84,10 @@ def _ticks(axis: Axis, most: int) -> tuple[Floats, list[str]]:
     inset = MARGIN / (1 + 2 * MARGIN)
     low, high = measure.power.from_axis(np.array([axis.at(inset), axis.at(1 - inset)]))
     high = high if np.isfinite(high) else 50 * low
-    if measure.power == IDENTITY or 0 < high < 2.5 * low:
+    if measure.power == LOG_ODDS and axis.high - axis.low > 1.5:
+        rare = np.outer((1, 5, 2, 3), 10.0 ** -np.arange(1, 5)).ravel()
+        candidates = np.append(0.5, np.c_[rare, 1 - rare]).round(6)
+    elif measure.power in (IDENTITY, LOG_ODDS) or 0 < high < 2.5 * low:
         # Steps of 2.5 would put halves on an axis of whole numbers.
         steps = [1, 2, 5, 10] if 10 <= high - low < 25 else [1, 2, 2.5, 5, 10]
         candidates = _round_values(low, high, most - 1, steps)

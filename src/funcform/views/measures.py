@@ -5,12 +5,30 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from funcform.data.aliases import Bools, Floats, Ints
 from funcform.data.columns import level_name
-from funcform.formula.powers import IDENTITY, Power
+from funcform.formula.powers import IDENTITY, LOG, Power
 
 MOST_LEVELS_SHOWN = 12
+
+
+@dataclass(frozen=True)
+class _LogOdds(Power):
+    """The scale of a logit. It is no rung of the ladder, but an axis takes it as one."""
+
+    def allows(self, values: Floats) -> Bools:
+        return (values >= 0) & (values <= 1)
+
+    def forward(self, values: Floats) -> Floats:
+        return special.logit(values)
+
+    def inverse(self, transformed: Floats) -> Floats:
+        return special.expit(transformed)
+
+
+LOG_ODDS = _LogOdds(0.0)
 
 
 @dataclass(frozen=True)
@@ -21,6 +39,12 @@ class Measure:
     power: Power = IDENTITY
     is_date: bool = False
     levels: tuple[str, ...] = ()
+
+    @property
+    def scale_name(self) -> str:
+        """Such as "log"; where there is no power, the quantity's own name."""
+        names = {LOG: "log", LOG_ODDS: "log-odds", IDENTITY: self.name}
+        return names.get(self.power) or f"power {self.power.label}"
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """A fit seen along one of its columns, with the others held still."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,18 +11,18 @@ from funcform.data.aliases import Floats, Ints
 from funcform.data.columns import as_numbers, level_name
 from funcform.errors import FuncformError
 from funcform.formula.expression import Expression
-from funcform.formula.powers import IDENTITY, LOG
 from funcform.formula.steps import Line
-from funcform.formula.transforms import find_transform
+from funcform.model.chosen_values import read_point
 from funcform.model.coded_rows import rows_with
 from funcform.model.covariance import Covariance
 from funcform.model.fit import Fit
 from funcform.model.inference import t_quantile
-from funcform.text import listing
 from funcform.views.density import Cloud, Range, count_points, finite_range
-from funcform.views.measures import Measure, commonest_levels, spread_out
+from funcform.views.effect_curves import held_note, partial_residuals
+from funcform.views.measures import Measure
+from funcform.views.response_axis import model_axis
+from funcform.views.tracks import LevelTrack, track_of
 
-_N_POINTS = 60
 # Reaching back to the intercept must leave the data at least this share of the axis.
 _LEAST_ROOM = 0.3
 
@@ -46,11 +46,12 @@ class Slice:
     intercept_at: float | None
     """Where the height is the intercept, if that is on the slice."""
     notes: tuple[str, ...]
+    offset: Floats | float
 
     @property
     def corners(self) -> Ints:
         """Enough of the grid's points to draw a curve by: only the ends, if it must be straight."""
-        if self.x.levels or np.isnan(self.rows).any():
+        if self.x.levels or np.isnan(self.rows).any() or np.ptp(self.offset):
             return np.arange(len(self.grid))
         bend = np.abs(np.diff(self.rows, 2, axis=0)).max(axis=0)
         is_straight = (bend <= 1e-7 * np.ptp(self.rows, axis=0)).all()
@@ -58,7 +59,7 @@ class Slice:
 
     def heights(self, coef: Floats) -> Floats:
         """The curve for some coefficients, or one curve for each row of them."""
-        return self.to_axis.forward(coef @ self.rows.T)
+        return self.to_axis.forward(coef @ self.rows.T + self.offset)
 
     def band(self, covariance: Covariance, level: float, simultaneous: bool = False) -> Floats:
         """A row of lower ends and a row of upper ones: pointwise, or Scheffé's."""
@@ -88,49 +89,24 @@ def slice_fit(
     levels_wanted: Collection[int] = (),
 ) -> Slice:
     """Slice along `column`. Others are held as `at` says, or at their median or commonest level."""
-    fit.coded.require_predictor(column := str(column))
-    at = fit.coded.read_values(at) if at else {}
-    held = fit.coded.typical | at if len(fit.parsed.predictors) > 1 else {}
-    held.pop(column, None)
-    notes, intercept_at = list(fit.notes), None
-    if factor := fit.design.factor_of(column):
-        shown = commonest_levels(fit.values(factor), column, wanted=levels_wanted)
-        measure, x, values = (
-            Measure(column, levels=shown.names),
-            spread_out(shown.codes),
-            fit.values(factor),
+    track = track_of(fit, column, levels_wanted)
+    held = read_point(fit.coded, at)
+    del held[track.column]
+    notes, intercept_at = [*fit.notes, *track.notes], None
+    if reach_intercept and not isinstance(track, LevelTrack):
+        intercept_at = _intercept_position(fit, track.measure, held, track.ends)
+        track = replace(
+            track, ends=finite_range(np.array([*track.ends, intercept_at], dtype=float))
         )
-        grid = (
-            np.arange(len(shown.names), dtype=np.float64)[:, None] + [-0.4, 0.4, np.nan]
-        ).ravel()
-        levels = values.categories[
-            pd.Index(fit.design.level_names(factor)).get_indexer(shown.names)
-        ]
-        grid_values = levels.repeat(3)
-        if column in fit.ranges:  # It enters as a number too, as in k + factor(k):x.
-            values = np.asarray(values)
-        notes += shown.notes
-    else:
-        logged = all(_is_logged(fit, variable) for variable in fit.parsed.using(column))
-        power = LOG if logged and fit.ranges[column][0] > 0 else IDENTITY
-        measure = Measure(column, power, fit.coded.is_date(column))
-        values = fit.coded.numbers(column)
-        x = power.to_axis(values)
-        ends = finite_range(x)
-        if reach_intercept:
-            intercept_at = _intercept_position(fit, measure, held, ends)
-        grid = np.linspace(*finite_range(np.array([*ends, intercept_at], dtype=float)), _N_POINTS)
-        grid_values = power.from_axis(grid)
-
-    y_measure, to_axis = _response_axis(fit)
-    y = fit.y
+    grid, grid_values = track.grid(held)
+    y_measure, to_axis = model_axis(fit)
+    x = track.spread(track.row_places)
+    y = partial_residuals(fit, held, {track.column: track.row_values})
     if held:
-        y = y - fit.matrix.times(fit.estimates)
-        y += fit.predictor.heights(rows_with(held, {column: values}))
-        stated = (f"{name} = {fit.coded.show_value(name, value)}" for name, value in held.items())
-        notes.insert(0, f"Held at {listing(stated)}. Points are partial residuals.")
+        notes.insert(0, f"{held_note(fit, held)} Points are partial residuals.")
     y = y if to_axis == Line() else to_axis.forward(y)
-    rows = fit.predictor.design_rows(rows_with(held, {column: grid_values}))
+    frame = rows_with(held, {track.column: grid_values})
+    rows = fit.predictor.design_rows(frame)
     rows[np.isnan(grid)] = np.nan
     drawn = ~(np.isnan(x) | np.isnan(y))
     if not drawn.any():
@@ -138,7 +114,7 @@ def slice_fit(
     cloud = count_points(x, y) if drawn.all() else count_points(x[drawn], y[drawn])
     return Slice(
         fit,
-        measure,
+        track.measure,
         y_measure,
         held,
         grid,
@@ -148,6 +124,7 @@ def slice_fit(
         cloud,
         intercept_at,
         tuple(notes),
+        fit.coded.offset_in(frame),
     )
 
 
@@ -177,21 +154,6 @@ def _variables_of(fit: Fit, terms: tuple[str, str]) -> Iterator[tuple[Expression
         for term in fit.design.terms:
             for cell in np.argwhere(term.places == place).tolist():
                 yield from zip(term.variables, cell, strict=True)
-
-
-def _is_logged(fit: Fit, variable: Expression) -> bool:
-    """Whether the variable is straight on a log axis."""
-    transform = find_transform(variable, fit.coded.learned)
-    return transform is not None and transform.rung == LOG
-
-
-def _response_axis(fit: Fit) -> tuple[Measure, Line]:
-    """The response in its own units if it stands on the ladder, and the way to that axis."""
-    power, line = fit.scale.transform.rung, fit.scale.transform.line
-    if power is None:
-        return Measure(str(fit.parsed.response)), Line()
-    slope = (1 if power.increasing else -1) / line.slope
-    return Measure(fit.scale.name, power), Line(slope, -line.shift * slope)
 
 
 def _intercept_position(fit: Fit, x: Measure, held: dict[str, Any], ends: Range) -> float | None:

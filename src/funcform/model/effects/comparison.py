@@ -42,6 +42,8 @@ class Measured:
     """The estimate and its bounds, in the response's units. NaN if the data cannot tell."""
     difference: tuple[float, float, float]
     """The same on the model's scale."""
+    height: float
+    """The prediction that it starts from, on the model's scale."""
 
 
 def measure(
@@ -55,7 +57,9 @@ def measure(
         return []
     scale, reach = predictor.scale, t_quantile(level, covariance.df)
     rows = [{**held, **c.context, c.column: end} for c in comparisons for end in (c.start, c.end)]
-    new = predictor.coded.code(pd.DataFrame(rows), strict=False)
+    frame = pd.DataFrame(rows)
+    new = predictor.coded.code(frame, strict=False)
+    offsets = np.broadcast_to(predictor.coded.offset_in(frame), len(rows))
     block = new.matrix.dense().T
     starts, contrasts = block[::2], block[1::2] - block[::2]
     for contrast, comparison in zip(contrasts, comparisons, strict=True):
@@ -64,24 +68,23 @@ def measure(
     # A difference can be determined though neither of its rows is.
     unknown = new.missing | (predictor.undetermined(new.matrix) & (not scale.is_uniform))
     unknown = unknown[::2] | unknown[1::2] | predictor.undetermined(Matrix.of_rows(contrasts))
-    difference = np.where(unknown, np.nan, contrasts @ predictor.estimates)
+    difference = np.where(unknown, np.nan, contrasts @ predictor.estimates + np.diff(offsets)[::2])
     margin = reach * covariance.errors_of(contrasts)
-    heights = predictor.heights(pd.DataFrame(rows[::2])) if not scale.is_uniform else 0 * margin
+    heights = starts @ predictor.estimates + offsets[::2]
     # The bounds are the extremes over the ellipse of the start and the difference, whose radius is
     # that of one interval. So they take in 0 exactly when the difference's own interval does.
-    moves = 0.0 if scale.is_uniform else reach * _start_moves(starts, contrasts, covariance.root)
+    moves = 0.0 if scale.is_uniform else reach * _start_moves(starts, contrasts, covariance)
     around = scale.change(heights + moves, difference + margin * np.cos(_AROUND))
     changes = np.c_[scale.change(heights, difference), around.min(axis=0), around.max(axis=0)]
     differences = np.c_[difference, difference - margin, difference + margin]
-    return list(
-        map(Measured, comparisons, map(tuple, changes.tolist()), map(tuple, differences.tolist()))
-    )
+    found = zip(comparisons, changes.tolist(), differences.tolist(), heights.tolist(), strict=True)
+    return [Measured(c, tuple(change), tuple(gap), height) for c, change, gap, height in found]
 
 
-def _start_moves(starts: Floats, contrasts: Floats, root: Floats) -> Floats:
+def _start_moves(starts: Floats, contrasts: Floats, covariance: Covariance) -> Floats:
     """How far each start is from its estimate, at each angle around a unit ellipse."""
-    start, contrast = starts @ root, contrasts @ root
+    start, contrast = starts @ covariance.root, contrasts @ covariance.root
     lengths = np.linalg.norm(contrast, axis=1)
     shared = (start * contrast).sum(axis=1) / np.where(lengths > 0, lengths, 1.0)
-    own = np.sqrt(np.maximum(np.square(start).sum(axis=1) - shared**2, 0))
+    own = np.sqrt(np.maximum(covariance.errors_of(starts) ** 2 - shared**2, 0))
     return shared * np.cos(_AROUND) + own * np.sin(_AROUND)

@@ -17,7 +17,15 @@ from funcform.model.covariance import Covariance
 from funcform.model.effects.comparison import Comparison, Measured, measure
 from funcform.model.effects.stories import tell_story
 from funcform.model.effects.subject import Context, Subject
-from funcform.model.effects.wording import name_values, response_name, where, write_sentence
+from funcform.model.effects.wording import (
+    name_values,
+    ratio_name,
+    ratios,
+    response_name,
+    where,
+    write_sentence,
+)
+from funcform.model.link_scale import POINTS
 from funcform.model.prediction import Predictor
 from funcform.text import listing
 
@@ -26,6 +34,7 @@ _COLUMNS = ["term", "sentence", "estimate", "conf_low", "conf_high", "unit"]
 _MOST_LINES, _MOST_LINES_IN_CONTEXTS = 12, 8
 """A column with more rows than this is summed up in print."""
 _MOST_VALUES_REPEATED = 3
+_LEAST_POINTS = 0.1
 
 
 class Effects(pd.DataFrame):
@@ -53,12 +62,17 @@ def describe_effects(
     coded, scale = predictor.coded, predictor.scale
     chosen = read_choices(coded, at)
     held = coded.typical | {name: values[0] for name, values in chosen.items() if len(values) == 1}
-    subjects = {name: Subject(name, predictor, covariance, held) for name in held}
+    subjects = {
+        name: Subject(name, predictor, covariance, held) for name in coded.formula.predictors
+    }
     reader = _Reader(predictor, covariance, level, held)
     found = reader.measure([c for s in subjects.values() for c in _compare(s, subjects, chosen)])
     stated = {} if scale.is_uniform else held
     table = [(m.comparison.term, reader.say(m, stated), *m.change, scale.unit) for m in found]
     effects = Effects(table, columns=_COLUMNS)
+    if called := ratio_name(scale):
+        names = [called.replace(" ", "_"), "ratio_low", "ratio_high"]
+        effects[names] = np.reshape([ratios(each) for each in found], (-1, 3))
 
     notes, shortened, lines = [], [], []
     if len(stated) > _MOST_VALUES_REPEATED:
@@ -74,13 +88,14 @@ def describe_effects(
             lines += short
             shortened.append(column)
         else:
+            rows += reader.measure(list(_whole_range(subjects[column], rows)))
             lines += [(each.comparison.term, reader.say(each, stated)) for each in rows]
     if shortened:
         notes.append(
             f"Only the extremes of {listing(shortened)} are told here. The frame has all "
             f"{len(table):,} comparisons, and effects(at=...) picks some."
         )
-    if notes:
+    if notes or len(lines) > len(table):
         effects.attrs = {"lines": lines, "notes": notes}
     return effects
 
@@ -148,6 +163,16 @@ class _Reader:
         if told:
             name, coded = response_name(self.predictor.scale), self.predictor.coded
             yield subject.term, f"{name} {', and '.join(told)}{where(coded, context)}."
+
+
+def _whole_range(subject: Subject, rows: list[Measured]) -> Iterator[Comparison]:
+    """Where one step hardly moves a chance, the whole range shows whether the column does."""
+    (only, *others), scale = rows, subject.predictor.scale
+    is_slight = scale.unit == POINTS and abs(only.change[0]) < _LEAST_POINTS
+    if is_slight and not others and only.comparison.kind == "step":
+        start, end = subject.round_values[[0, -1]].tolist()
+        words = f"from {subject.column} {subject.show(start)} to {subject.show(end)}"
+        yield replace(only.comparison, start=start, end=end, kind="stretch", subject=words)
 
 
 def _extremes(subject: Subject, group: list[Measured]) -> Comparison:

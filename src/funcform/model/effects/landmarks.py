@@ -73,7 +73,7 @@ class Curve:
         return self._is_clear(self.rows - self.rows[at], _LEAST_TURN) & ~passed
 
     def _bends(self, places: list[int]) -> list[int]:
-        """Douglas and Peucker's simplification, which splits a chord where the curve is farthest."""
+        """Douglas and Peucker's simplification: split a chord where the curve is farthest."""
         for _ in range(_MOST_BENDS):
             x, known = self.positions, self.positions[places]
             shares = np.array([np.interp(x, known, unit) for unit in np.eye(len(places))]).T
@@ -92,5 +92,5 @@ class Curve:
     @cached_property
     def _reach(self) -> float:
         """Bonferroni's, for the pairs among the places at which such a curve is free to turn."""
-        n_free = max(np.count_nonzero(np.ptp(self.rows, axis=0)), 1)
+        n_free = int(np.count_nonzero(np.ptp(self.rows, axis=0))) or 1
         return t_quantile(1 - 0.05 / (n_free * (n_free + 1) / 2), self.covariance.df)

@@ -155,7 +155,8 @@ class _Teller:
             end = either_side(subject.coded, column, high)[0]
         scope = self._scope(low, high)
         for power in (IDENTITY, LOG) if start > 0 else (IDENTITY,):
-            probes = np.linspace(*power.to_axis(np.array([start, end])), _N_PROBES)
+            ends = power.to_axis(np.array([start, end]))
+            probes = np.linspace(ends[0], ends[1], _N_PROBES)
             rows = self._rows(power.from_axis(probes).clip(start, end))
             spread = np.ptp(rows, axis=0)
             if not spread.any():

@@ -5,12 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from funcform.data.aliases import Floats
 from funcform.model.coded_rows import CodedRows
 from funcform.model.effects.comparison import Comparison, Measured
+from funcform.model.link_scale import ChanceScale, LinkScale
 from funcform.model.response_scale import ResponseScale
-from funcform.text import digits_apart, listing, number, percent
+from funcform.text import digits_apart, listing, number, percent, spoken
 
 _LARGEST_PERCENTAGE = 1000
+_LEAST_CHANCE = 1e-5
 
 
 def write_sentence(
@@ -21,34 +24,76 @@ def write_sentence(
     held: Mapping[str, Any],
 ) -> str:
     """`held` has the values to state, beside those of the columns that it interacts with."""
-    comparison, (value, low, high) = measured.comparison, measured.change
-    least = 2 if comparison.kind == "level" and scale.unit == "%" else 3
-    digits = digits_apart(low, high, least=least)
-    is_unclear = comparison.kind == "stretch" and low < 0 < high
-    amount: Callable[[float, int], str] = scale.amount
-    if not np.isfinite(value):
-        sentence = _unknown(comparison)
-    elif is_unclear:
-        change = amount(value, digits)
-        sentence = f"{comparison.subject}, {response_name(scale)} shows no clear change: {change}"
-    elif comparison.kind == "stretch" and scale.unit == "%" and value >= _LARGEST_PERCENTAGE:
-        amount = _as_multiple
-        sentence = f"{comparison.subject}, {scale.name} rises {amount(value, digits)}"
-    else:
-        sentence = _statement(comparison, scale, value, amount(abs(value), digits))
-    if np.isfinite([value, low, high]).all() and low < high:
-        # After "less" or "below", the interval too counts downwards.
-        ends = (-high, -low) if value < 0 and not is_unclear else (low, high)
-        interval = " to ".join(amount(end, digits) for end in ends)
-        sentence += f" ({percent(level)} interval {interval})"
+    comparison, value = measured.comparison, measured.change[0]
+    sentence = _finding(measured, scale, level) if np.isfinite(value) else _unknown(comparison)
+    sentence = ", ".join(filter(None, [comparison.scope, sentence]))
+    # A column's name keeps its case, even at the start.
+    if comparison.scope or comparison.kind not in ("step", "values", "level") or np.isnan(value):
+        sentence = sentence[0].upper() + sentence[1:]
     stated = {name: at for name, at in held.items() if name != comparison.column}
     if comparison.kind == "step" and not scale.is_uniform:
         stated = {comparison.column: comparison.start} | stated
-    sentence = ", ".join(filter(None, [comparison.scope, sentence]))
-    # A column's name keeps its case, even at the start.
-    if comparison.scope or comparison.kind in ("stretch", "jump", "spike") or np.isnan(value):
-        sentence = sentence[0].upper() + sentence[1:]
     return f"{sentence}{where(coded, stated | dict(comparison.context))}."
+
+
+def ratio_name(scale: ResponseScale) -> str | None:
+    """What the exponential of a difference is called, for a fit from `glm`."""
+    if not isinstance(scale, LinkScale):
+        return None
+    return "odds ratio" if isinstance(scale, ChanceScale) else "rate ratio"
+
+
+def ratios(measured: Measured) -> Floats:
+    """With its bounds. With none, as under separation, it is only where the search stopped."""
+    with np.errstate(over="ignore"):
+        return (
+            np.exp(measured.difference)
+            if np.isfinite(measured.difference[1])
+            else np.full(3, np.nan)
+        )
+
+
+def _finding(measured: Measured, scale: ResponseScale, level: float) -> str:
+    comparison, (value, low, high) = measured.comparison, measured.change
+    if comparison.kind == "flat":
+        return f"the model gives {comparison.subject} no effect"
+    least = 2 if comparison.kind == "level" and scale.unit == "%" else 3
+    digits, name = digits_apart(low, high, least=least), response_name(scale)
+    is_chance, is_stretch = isinstance(scale, ChanceScale), comparison.kind == "stretch"
+    bound: Callable[[float, int], str] = spoken if is_chance else scale.amount
+    if is_stretch and low < 0 < high:
+        finding = (
+            f"{comparison.subject}, {name} shows no clear change: {scale.amount(value, digits)}"
+        )
+    elif is_stretch and scale.unit == "%" and value >= _LARGEST_PERCENTAGE:
+        bound = _as_multiple
+        finding = f"{comparison.subject}, {name} rises {bound(value, digits)}"
+    else:
+        finding = _statement(comparison, scale, value < 0, scale.amount(abs(value), digits))
+        # After "less" or "below", the interval too counts downwards.
+        low, high = (-high, -low) if value < 0 else (low, high)
+    details = []
+    if np.isfinite([low, high]).all() and low < high:
+        details.append(f"{percent(level)} interval {bound(low, digits)} to {bound(high, digits)}")
+    if is_chance and comparison.kind != "step":
+        start, end = scale.mean_at(measured.height + np.array([0, measured.difference[0]]))
+        start, end = (chance(each, digits_apart(start, end, least=2)) for each in (start, end))
+        details.append(f"from {start} to {end}" if is_stretch else f"{end} against {start}")
+    if (called := ratio_name(scale)) and np.isfinite(ratio := ratios(measured)[0]):
+        digits = 3 + int(np.clip(-np.log10(abs(ratio - 1) or 1), 0, 6))
+        details.append(f"{called} {number(ratio, digits)}")
+    return f"{finding} ({'; '.join(details)})" if details else finding
+
+
+def chance(share: float, digits: int = 3) -> str:
+    """A probability as a percentage that never rounds to certainty.
+
+    >>> chance(0.1234), chance(0.99962), chance(1e-9)
+    ('12.3%', '99.96%', 'under 0.001%')
+    """
+    if not _LEAST_CHANCE <= share <= 1 - _LEAST_CHANCE:
+        return "under 0.001%" if share < 0.5 else "over 99.999%"
+    return percent(share, digits_apart(100 * share, 100, least=digits))
 
 
 def where(coded: CodedRows, values: Mapping[str, Any]) -> str:
@@ -61,15 +106,16 @@ def name_values(coded: CodedRows, values: Mapping[str, Any]) -> str:
 
 
 def response_name(scale: ResponseScale) -> str:
-    return scale.name if scale.is_uniform else f"median {scale.name}"
+    is_mean = scale.is_uniform or isinstance(scale, LinkScale)
+    return scale.name if is_mean else f"median {scale.name}"
 
 
 def _as_multiple(percentage: float, digits: int) -> str:
     return f"{number(1 + percentage / 100, digits)}-fold"
 
 
-def _statement(comparison: Comparison, scale: ResponseScale, value: float, size: str) -> str:
-    subject, name, falls = comparison.subject, response_name(scale), value < 0
+def _statement(comparison: Comparison, scale: ResponseScale, falls: bool, size: str) -> str:
+    subject, name = comparison.subject, response_name(scale)
     match comparison.kind:
         case "level":
             side = "below" if falls else "above"
@@ -80,8 +126,8 @@ def _statement(comparison: Comparison, scale: ResponseScale, value: float, size:
             return f"{subject}, {name} jumps {'down' if falls else 'up'} by {size}"
         case "spike":
             return f"{subject}, {name} is {size} {'lower' if falls else 'higher'} than just beside"
-        case "flat":
-            return f"the model gives {subject} no effect"
+    if isinstance(scale, ChanceScale):
+        return f"{subject} goes with a {'fall' if falls else 'rise'} of {size} in {name}"
     return f"{subject} goes with {size} {'less' if falls else 'more'} {name}"
 
 

@@ -10,11 +10,13 @@ from funcform.model.fit import Fit
 from funcform.plots.svg import Figure, to_html
 from funcform.text import listing
 from funcform.views.diagnostics import diagnose
+from funcform.views.effect_curves import Drawing
+from funcform.views.response_axis import response_axis
 from funcform.views.scene import Scene
 from funcform.views.scenes.diagnostics import diagnostic_scenes
 from funcform.views.scenes.effect import effect_scene
 from funcform.views.scenes.parameters import lines_scene, region_scene
-from funcform.views.slices import slice_fit, slice_for_terms
+from funcform.views.slices import slice_for_terms
 
 _MOST_EFFECT_PANELS = 24
 _PANEL = (440, 300)
@@ -28,9 +30,10 @@ def captioned(scene: Scene, size: tuple[int, int], said: Iterable[str] = ()) -> 
 
 def effect_panels(fit: Fit) -> str:
     columns, scenes, notes = fit.parsed.predictors, [], []
+    drawing = Drawing(fit, fit.covariance(), 0.95, response_axis(fit))
     for column in columns[:_MOST_EFFECT_PANELS]:
         try:
-            scenes.append(effect_scene(slice_fit(fit, column), fit.covariance()))
+            scenes.append(effect_scene(drawing, column))
         except FuncformError as error:
             notes.append(f"No panel for {column}: {error}")
     if others := columns[_MOST_EFFECT_PANELS:]:

@@ -13,6 +13,7 @@ from funcform.views.diagnostics import diagnose
 from funcform.views.scenes.diagnostics import diagnostic_scenes
 from funcform.widgets import controls
 from funcform.widgets.picture import Event, Frame, Picture
+from funcform.widgets.workbench.model_effects import ModelEffects
 from funcform.widgets.workbench.model_parameters import ModelParameters
 from funcform.widgets.workbench.tab import Host, Tab
 
@@ -27,6 +28,7 @@ class JudgeTab(Tab):
         )
         self._picture = Picture(lambda event: host.answer(self._act_on_pin, event))
         self._explorer: ModelParameters | None = None
+        self._effects_explorer: ModelEffects | None = None
         self._holder = controls.styled(ipywidgets.VBox(), "judged")
         self._pin = host.button("Pin this model", "Keep it to compare with later ones", editor.pin)
         self.children = (
@@ -48,6 +50,8 @@ class JudgeTab(Tab):
             frame = self._comparison()
         elif choice == "Diagnostics":
             frame = _diagnostics(self.editor.fit)
+        elif choice == "Effects" and self.editor.fit.parsed.predictors:
+            return self._effects()
         elif choice == "Effects":
             frame = Frame(text=self.editor.fit.effects()._repr_html_())
         elif choice == "Equation":
@@ -69,6 +73,16 @@ class JudgeTab(Tab):
         actions = {"restore": self.editor.restore, "remove": self.editor.unpin}
         if event.get("action") in actions:
             actions[event["action"]](int(event["row"]))
+
+    def _effects(self) -> ModelEffects:
+        old = self._effects_explorer
+        if old is not None and old.fit is self.editor.fit:
+            return old
+        self._effects_explorer = ModelEffects(self.editor, old)
+        if old is not None:
+            self._holder.children = (self._effects_explorer,)
+            old.close()
+        return self._effects_explorer
 
     def _parameter_space(self) -> ModelParameters:
         old = self._explorer

@@ -1,0 +1,219 @@
+"""The whole model at a glance: a panel for each column, all through one point and on one y axis."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from funcform.data.aliases import Floats
+from funcform.errors import FuncformError
+from funcform.formula.matrix import Matrix
+from funcform.formula.parsing import term_columns
+from funcform.model.coded_rows import rows_with
+from funcform.model.covariance import Covariance
+from funcform.model.effects.wording import chance, response_name
+from funcform.model.fit import Fit
+from funcform.model.inference import t_quantile
+from funcform.text import digits_apart, listing, percent, spoken
+from funcform.views import palette
+from funcform.views.axes import Axis, shorten
+from funcform.views.density import finite_range
+from funcform.views.effect_curves import Departures, Drawing, EffectCurve, held_note
+from funcform.views.outside import Coverage
+from funcform.views.response_axis import response_axis
+from funcform.views.scene import Path, Scene
+from funcform.views.scenes.effect import with_curves, y_axis
+from funcform.views.tracks import Track, track_of
+
+MOST_PANELS = 24
+_MOST_BINS = 10
+
+Point = Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Panels:
+    scenes: dict[str, Scene]
+    marks: dict[str, tuple[float, float]]
+    """Where the point is in each."""
+    prediction: str
+    outside: str
+    notes: tuple[str, ...]
+
+
+class EffectPanels:
+    """What can be kept of a fit's panels while the point moves. Threads may share it."""
+
+    def __init__(self, fit: Fit, covariance: Covariance) -> None:
+        if not fit.parsed.predictors:
+            raise FuncformError(f"{fit.formula} has no predictor to draw. Add one to the formula.")
+        self.fit, self._covariance, self._coverage = fit, covariance, Coverage(fit)
+        self.columns = fit.parsed.predictors[:MOST_PANELS]
+        self._track = lru_cache(4 * MOST_PANELS)(self._make_track)
+        self._own_part = lru_cache(16 * MOST_PANELS)(self._make_own_part)
+        self._departures = lru_cache(4 * MOST_PANELS)(self._make_departures)
+
+    def track(self, column: str, point: Point) -> Track:
+        """A column's axis, which reaches the point's value however rare or far it is."""
+        usual, value = self._track(column, None), point[column]
+        if usual.measure.levels:
+            return usual if value in usual.stops[1] else self._track(column, value)
+        is_within = usual.ends[0] <= usual.place(value) <= usual.ends[1]
+        return usual if is_within else self._track(column, value)
+
+    def at(
+        self,
+        point: Point,
+        level: float = 0.95,
+        scale: str | None = None,
+        points: bool | None = None,
+        is_steady: bool = False,
+    ) -> Panels:
+        """With `is_steady`, the y axis leaves room for the point to move about the data."""
+        fit, tracks = self.fit, {column: self.track(column, point) for column in self.columns}
+        drawing = Drawing(fit, self._covariance, level, response_axis(fit, scale))
+        points = not fit.fitted_family.is_gaussian if points is None else points
+        row, offset = self._design(point, {self.columns[0]: pd.Series([point[self.columns[0]]])})
+        curves = [
+            self._curve(drawing, each, point, row, offset, points) for each in tracks.values()
+        ]
+        heights = drawing.heights(self._determined(row), offset)[:, 0]
+        if all(np.isnan(curve.values[0]).all() for curve in curves):
+            raise FuncformError(f"the fit has no prediction there. {held_note(fit, point)}")
+        y = self._steady_axis(drawing, curves) if is_steady else y_axis(drawing, curves)
+        height = float(drawing.axis.place(heights[:1])[0])
+        across = np.array([height, height])
+        scenes, marks = {}, {}
+        for (column, track), curve in zip(tracks.items(), curves, strict=True):
+            x = Axis.around(track.measure, track.ends)
+            value = fit.coded.show_value(column, point[column])
+            title = f"{shorten(column, 36 - min(len(value), 19))} = {shorten(value, 19)}"
+            scene = with_curves(Scene(x, y, title=title), [curve])
+            guide = Path(np.array([x.low, x.high]), across, palette.MUTED, "thin")
+            scenes[column] = replace(scene, paths=(guide, *scene.paths))
+            marks[column] = (track.place(point[column]), height if np.isfinite(height) else y.low)
+        exposures = {name: point[name] for name in point if name not in fit.parsed.predictors}
+        notes = [held_note(fit, exposures), drawing.band_note, drawing.bins_note if points else ""]
+        if others := fit.parsed.predictors[MOST_PANELS:]:
+            notes.append(
+                f"No panels for {listing(others)}: only the first {MOST_PANELS} are drawn."
+            )
+        notes += [*(note for t in tracks.values() for note in t.notes), *fit.notes]
+        return Panels(
+            scenes,
+            marks,
+            self._say_prediction(heights, level),
+            self._coverage.outside(point),
+            tuple(filter(None, [*notes, *self._covariance.notes])),
+        )
+
+    def _curve(
+        self, drawing: Drawing, track: Track, point: Point, row: Floats, offset: Any, points: bool
+    ) -> EffectCurve:
+        """Only the terms that use the column vary along it, and they are kept from move to move."""
+        partners = tuple((name, point[name]) for name in self._partners[track.column])
+        x, own, own_offset = self._own_part(track, partners)
+        rows = np.where(self._uses[track.column], own, row)
+        is_in_offset = track.column in term_columns(self.fit.parsed.offsets)
+        heights = drawing.heights(self._determined(rows), own_offset if is_in_offset else offset)
+        return drawing.curve(x, heights, self._departures(track, drawing.level) if points else None)
+
+    def _steady_axis(self, drawing: Drawing, curves: list[EffectCurve]) -> Axis:
+        """All that the fit gives for its own rows, and more only if the curves need it."""
+        fitted = np.sort(drawing.axis.place(np.array(self._fitted_range)))
+        typical = self.fit.coded.typical
+        row, offset = self._design(
+            typical, {self.columns[0]: pd.Series([typical[self.columns[0]]])}
+        )
+        tracks = [self._track(column, None) for column in self.columns]
+        shown = curves[0].binned is not None
+        opening = [self._curve(drawing, each, typical, row, offset, shown) for each in tracks]
+        usual = y_axis(drawing, opening, (fitted[0], fitted[1]))
+        low, high = finite_range(*(c.values[0][np.isfinite(c.values[0])] for c in curves))
+        if usual.low <= low and high <= usual.high:
+            return usual
+        return y_axis(drawing, [*opening, *curves], (fitted[0], fitted[1]))
+
+    @cached_property
+    def _fitted_range(self) -> tuple[float, float]:
+        return finite_range(self.fit.eta)
+
+    @cached_property
+    def _partners(self) -> dict[str, list[str]]:
+        """For each column, the others that share a term or the offset with it."""
+        terms = [*map(term_columns, self.fit.parsed.terms), term_columns(self.fit.parsed.offsets)]
+        return {
+            column: sorted({name for term in terms if column in term for name in term} - {column})
+            for column in self.columns
+        }
+
+    @cached_property
+    def _uses(self) -> dict[str, Any]:
+        """For each column, which of the design's columns use it."""
+        design = self.fit.design
+        uses = {column: np.zeros(len(design.names), bool) for column in self.fit.parsed.predictors}
+        for term in design.terms:
+            for column in term_columns(term.variables):
+                uses[column][term.span] = True
+        return uses
+
+    def _make_track(self, column: str, reached: Any) -> Track:
+        if reached is None:
+            return track_of(self.fit, column)
+        if factor := self.fit.design.factor_of(column):
+            levels = self.fit.design.levels[factor].categories.tolist()
+            return track_of(self.fit, column, [levels.index(reached)])
+        usual = self._track(column, None)
+        return replace(usual, ends=finite_range(np.array([*usual.ends, usual.place(reached)])))
+
+    def _make_own_part(
+        self, track: Track, partners: tuple[tuple[str, Any], ...]
+    ) -> tuple[Floats, Floats, Any]:
+        held = self.fit.coded.typical | dict(partners)
+        x, values = track.grid(held)
+        return x, *self._design(held, {track.column: values})
+
+    def _make_departures(self, track: Track, level: float) -> Departures:
+        drawing = Drawing(self.fit, self._covariance, level, response_axis(self.fit))
+        return drawing.departures(track, most=_MOST_BINS)
+
+    def _design(self, held: Point, varied: Point) -> tuple[Floats, Any]:
+        frame = rows_with(held, varied)
+        new = self.fit.coded.code(frame, strict=False)
+        return np.where(new.missing, np.nan, new.matrix.dense()).T, self.fit.coded.offset_in(frame)
+
+    def _determined(self, rows: Floats) -> Floats:
+        if self.fit.rank == rows.shape[1]:
+            return rows
+        return np.where(
+            self.fit.predictor.undetermined(Matrix.of_rows(rows))[:, None], np.nan, rows
+        )
+
+    def _say_prediction(self, heights: Floats, level: float) -> str:
+        fit, scale = self.fit, self.fit.scale
+        if np.isnan(heights[0]):
+            return "The data cannot determine a prediction here."
+        if not scale.transform.reaches(heights[:1]).all():
+            return f"Here the model passes the end of what {scale.name} can be."
+
+        def shown(values: Floats) -> list[str]:
+            means = [float(scale.mean_at(values[:1])[0]), *np.sort(scale.mean_at(values[1:]))]
+            digits = digits_apart(*means[1:], least=3)
+            return [(chance if fit.family == "binomial" else spoken)(m, digits) for m in means]
+
+        value, low, high = shown(heights)
+        is_plain = not fit.fitted_family.is_gaussian or scale.transform.is_linear
+        name = response_name(scale) if is_plain else f"median {scale.name}"
+        sentence = f"Here {'' if fit.family == 'binomial' else 'predicted '}{name} is {value}"
+        if not heights[1] < heights[2]:
+            return f"{sentence}."
+        sentence += f" ({percent(level)} interval {low} to {high})."
+        if fit.fitted_family.is_gaussian and fit.weights is None:
+            scatter = t_quantile(level, self._covariance.df) ** 2 * fit.deviance / fit.df_residual
+            margin = np.sqrt((heights[2] - heights[0]) ** 2 + scatter)
+            _, low, high = shown(heights[0] + margin * np.array([0, -1, 1]))
+            sentence += f" For one new row it is {low} to {high}."
+        return sentence

@@ -1,0 +1,56 @@
+"""The axis for a fit's predictions. On either scale its ticks read in the response's own units."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from funcform.data.aliases import Floats
+from funcform.errors import require_choice
+from funcform.formula.functions import LOGIT_STEPS
+from funcform.formula.steps import Line
+from funcform.model.fit import Fit
+from funcform.model.response_scale import ResponseScale
+from funcform.views.measures import LOG_ODDS, Measure
+
+SCALES = ("original", "model")
+
+
+@dataclass(frozen=True, eq=False)
+class ResponseAxis:
+    measure: Measure
+    way: Line | ResponseScale
+
+    def place(self, heights: Floats) -> Floats:
+        """Positions for values on the model's scale."""
+        with np.errstate(over="ignore"):
+            way = self.way
+            return way.forward(heights) if isinstance(way, Line) else way.mean_at(heights)
+
+
+def model_axis(fit: Fit) -> tuple[Measure, Line]:
+    """The axis on which the model is linear, and the way to it from the model's scale."""
+    transform = fit.scale.transform
+    if transform.steps == tuple(LOGIT_STEPS):
+        return Measure(_title(fit), LOG_ODDS), Line()
+    if (power := transform.rung) is None:
+        return Measure(str(fit.parsed.response)), Line()
+    slope = (1 if power.increasing else -1) / transform.line.slope
+    return Measure(_title(fit), power), Line(slope, -transform.line.shift * slope)
+
+
+def response_axis(fit: Fit, scale: str | None = None) -> ResponseAxis:
+    """On the "model" scale or in "original" units, or as `usual_scale` says."""
+    require_choice("scale", scale, (None, *SCALES))
+    if (scale or usual_scale(fit)) == "model" or not fit.scale.is_undone:
+        return ResponseAxis(*model_axis(fit))
+    return ResponseAxis(Measure(_title(fit)), fit.scale)
+
+
+def usual_scale(fit: Fit) -> str:
+    """The model's for a rung of the ladder, whose axis has ticks in original units."""
+    is_on_ladder = fit.fitted_family.is_gaussian and fit.scale.transform.rung is not None
+    return "model" if is_on_ladder else "original"
+
+
+def _title(fit: Fit) -> str:
+    return fit.scale.name.removeprefix("the ") if fit.family == "binomial" else fit.scale.name
