@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from funcform.analysis.checking.check_rows import acts_as_factor
 from funcform.analysis.checking.checks import check_continuous, check_factor, check_separation
 from funcform.analysis.checking.merge_cost import merge_cost
 from funcform.analysis.checking.verdicts import Verdict
@@ -28,7 +29,9 @@ def judge_view(space: Workspace, view: View, look_further: bool = True) -> Judge
 def check_view(space: Workspace, view: View) -> Judgement:
     """The verdicts alone, which take far less time than the notices."""
     try:
-        return Judgement(_verdicts(space.fit(view), view.grouping, view.x if view.by else None))
+        fit, along = space.fit(view), view.x if view.by else None
+        is_factor = fit.design.factor_of(view.grouping) is not None
+        return Judgement(_verdicts(fit, view.grouping, along, is_factor))
     except FuncformError as error:
         return Judgement(notices=(f"No verdict: {error}",))
 
@@ -50,19 +53,25 @@ def with_notices(checked: Judgement, space: Workspace, view: View, look_further:
 
 
 def judge_model(fit: Fit) -> dict[str, Judgement]:
-    """Check each predictor of a fit, and each factor along the first numeric one."""
-    along, found = next(iter(fit.ranges), None), {}
+    """Check each predictor of a fit, and each factor along the first number that could bend."""
+    numbers = [name for name in fit.ranges if not acts_as_factor(fit, name)]
+    along, found = next(iter(numbers), None), {}
     for column in fit.parsed.predictors:
         try:
-            found[column] = Judgement(_verdicts(fit, column, along))
+            found[column] = Judgement(_verdicts(fit, column, along, column not in numbers))
         except FuncformError as error:
             found[column] = Judgement(notices=(f"No verdict: {error}",))
+    if along and any(verdict.needs_mend for verdict in found[along].verdicts[:1]):
+        # Every factor would only repeat that the column bends.
+        for column in found.keys() - numbers:
+            kept = (verdict for verdict in found[column].verdicts if verdict.name != "linear")
+            found[column] = replace(found[column], verdicts=tuple(kept))
     return found
 
 
-def _verdicts(fit: Fit, column: str, along: str | None) -> tuple[Verdict, ...]:
-    if any(variable.columns[0] == column for variable in fit.design.levels):
-        if along is None:
-            return (check_separation(fit, column),)
-        return check_factor(fit, column, along).verdicts
-    return check_continuous(fit, column).verdicts
+def _verdicts(fit: Fit, column: str, along: str | None, is_factor: bool) -> tuple[Verdict, ...]:
+    if not is_factor:
+        return check_continuous(fit, column).verdicts
+    if along is None:
+        return (check_separation(fit, column),)
+    return check_factor(fit, column, along).verdicts

@@ -1,5 +1,7 @@
 """What to do about a verdict that is not a pass."""
 
+from collections.abc import Callable
+
 from funcform.analysis.checking import mends
 from funcform.analysis.checking.check_rows import gather_rows
 from funcform.analysis.checking.curves import fit_curves
@@ -21,7 +23,8 @@ def for_bend(fit: Fit, along: str, by: str | None, thresholds: Thresholds) -> Ad
                 f"That comes from {named_rows(finding.rows)}, and does not show without {them}: "
                 f"check {them} before trying a curve."
             )
-    return _proposing(mends.allow_bend(fit, along, by))
+    advice = _proposing(mends.allow_bend, fit, along, by)
+    return advice if advice.mend else Advice("No other shape that was tried does clearly better.")
 
 
 def _bends_on(fit: Fit, kept: Bools, along: str, by: str | None, thresholds: Thresholds) -> bool:
@@ -33,12 +36,17 @@ def _bends_on(fit: Fit, kept: Bools, along: str, by: str | None, thresholds: Thr
 
 
 def for_tilt(fit: Fit, along: str, by: str) -> Advice:
-    return _proposing(mends.free_slopes(fit, along, by))
+    return _proposing(mends.free_slopes, fit, along, by)
 
 
 def for_no_effect(fit: Fit, column: str) -> Advice:
-    return _proposing(mends.drop_column(fit, column))
+    return _proposing(mends.drop_column, fit, column)
 
 
-def _proposing(mend: str) -> Advice:
+def _proposing(search: Callable[..., str], *arguments: object) -> Advice:
+    try:
+        mend = search(*arguments)
+    except FuncformError:
+        # A verdict must still print where no search can run, as on too few rows.
+        mend = ""
     return Advice(f"Try {mend}.", mend) if mend else Advice()

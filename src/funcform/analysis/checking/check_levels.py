@@ -25,7 +25,7 @@ class Levels:
     def __init__(self, curves: Curves) -> None:
         self.rows, self.thresholds = rows, thresholds = curves.rows, curves.thresholds
         bend = curves.bend
-        bends = bend.overall.is_real and bend.overall.size > thresholds.linear
+        bends = bend.overall.upper > thresholds.linear and bend.overall.counts(0, thresholds.linear)
         curved = bool(bends or rows.curve)
         if curved and not curves.cells.shares_knots:
             curves = curves.on_shared_knots(curves.cells.grid[1])
@@ -41,7 +41,7 @@ class Levels:
         errors = curves.errors, ErrorVariance(self.shared), thresholds.confidence
         self.tilt = measure(self.shared, own, *errors)
         # Lines that cross have the same height on average, yet are not one line.
-        self.may_cross = self.tilt.overall.exceeds(thresholds.separated)
+        self.may_cross = self.tilt.overall.counts(thresholds.separated, thresholds.parallel)
         single = pooled(cells, ~rows.uses_factor, curved, own_heights=False)
         self.separation = measure(single, own if self.may_cross else self.shared, *errors)
 
@@ -118,7 +118,8 @@ class Levels:
     def separated(self) -> Verdict:
         rows, opening = self.rows, ""
         if ends := self._ends(self.offsets, "separated"):
-            gap = rows.fit.scale.gap(self.offsets[ends[1]] - self.offsets[ends[0]]).named
+            span = rows.fit.scale.gap(self.offsets[ends[1]] - self.offsets[ends[0]])
+            gap = span.named if span.is_plain else span.amount
             pair = f"{rows.by} {self.names[min(ends)]} and {self.names[max(ends)]}"
             widest = "gap" if len(self.names) == 2 else "widest gap"
             opening = f"the {widest} is {gap}, between {pair}"
@@ -184,7 +185,8 @@ class Levels:
             )
         fault = f"{fault}, on {percent(self._share(at_fault))} of rows"
         if verdict.status != "pass":
-            return verdict.adding(f"Level by level, {fault}.")
+            lead = "Level by level" if verdict.is_real else "Taken alone, though"
+            return verdict.adding(f"{lead}, {fault}.")
         exception = f"As an exception, {fault}, which barely moves the fit as a whole."
         return replace(verdict, answer="yes, on the whole").adding(exception)
 
@@ -193,9 +195,9 @@ class Levels:
 
     def _overlap_sentence(self) -> str:
         first, *rest = (f"{a} and {b}" for a, b in self.overlaps)
-        if len(rest) >= _MOST_NAMED:
-            rest[_MOST_NAMED - 2 :] = [f"{len(rest) - _MOST_NAMED + 2} more pairs"]
-        also = f", as do {', '.join(rest)}" if rest else ""
+        if len(rest) > 2:
+            rest[1:] = [f"{len(rest) - 1} more pairs"]
+        also = f", as do {', and '.join(rest)}" if rest else ""
         where = " in average height" if self.may_cross else ""
         return f"Not every level stands apart{where}: {self.rows.by} {first} overlap{also}."
 

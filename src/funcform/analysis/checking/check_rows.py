@@ -132,12 +132,14 @@ def crossed_factors(fit: Fit, column: str) -> list[str]:
     """The factors, and numbers of two values, that the fit's interactions cross with a column."""
     terms = (term_columns(term) for term in fit.parsed.terms if len(term) > 1)
     partners = dict.fromkeys(name for names in terms if column in names for name in names)
-    return [
-        name
-        for name in partners
-        if name != column
-        and (fit.design.factor_of(name) or np.isin(fit.coded.numbers(name), fit.ranges[name]).all())
-    ]
+    return [name for name in partners if name != column and acts_as_factor(fit, name)]
+
+
+def acts_as_factor(fit: Fit, column: str) -> bool:
+    """Whether a predictor is a factor in the fit, or a number with two values."""
+    if fit.design.factor_of(column):
+        return True
+    return bool(np.isin(fit.coded.numbers(column), fit.ranges[column]).all())
 
 
 def where_present(fit: Fit, along: str | None, by: str | None) -> tuple[Fit, list[str]]:

@@ -145,23 +145,32 @@ def _linear(curves: Curves) -> Verdict:
         title="Right shape" if rows.curve else "",
     )
     verdict = answer(question, curves.bend, curves)
-    if np.isnan(verdict.size) and curves.errors.df > 0 and curves.cells.total and _is_free(rows):
-        finding = f"The fit gives each value of {rows.along} its own height, so it misses no shape."
-        exact = replace(verdict, size=0.0, lower=0.0, upper=0.0, finding=finding)
-        return replace(exact, status="pass", answer="yes")
+    if np.isnan(verdict.size) and curves.errors.df > 0 and curves.cells.total:
+        return _with_no_room_to_bend(verdict, rows)
+    if verdict.needs_mend and curves.is_fine_detail:
+        verdict = verdict.adding(
+            f"That lies in narrow stretches of {rows.along}, not one broad bend."
+        )
     advise = partial(advice.for_bend, rows.fit, str(rows.along), rows.by, curves.thresholds)
     return _advised(verdict, advise)
 
 
-def _is_free(rows: CheckRows) -> bool:
-    """Whether the fit's curve has a coefficient for every value of x."""
-    return bool(rows.curve) and len(np.unique(rows.x)) <= int(rows.uses_x.sum()) + 1
+def _with_no_room_to_bend(verdict: Verdict, rows: CheckRows) -> Verdict:
+    n_values = len(np.unique(rows.x))
+    if rows.curve and n_values <= rows.uses_x.sum() + 1:
+        finding = f"The fit gives each value of {rows.along} its own height, so it misses no shape."
+        exact = replace(verdict, size=0.0, lower=0.0, upper=0.0, finding=finding)
+        return replace(exact, status="pass", answer="yes")
+    if n_values < 3:
+        values = counted(n_values, "value")
+        return replace(verdict, finding=f"A bend needs 3 values, and {rows.along} has {values}.")
+    return verdict
 
 
 def _matters(curves: Curves) -> Verdict:
     rows, thresholds = curves.rows, curves.thresholds
     # A U shape has no slope, yet matters.
-    bends = curves.bend.overall.exceeds(thresholds.matters)
+    bends = curves.bend.overall.counts(thresholds.matters, thresholds.linear)
     effect = measure(
         flat(curves.cells, ~rows.uses_x),
         curves.flexible if bends else curves.form,

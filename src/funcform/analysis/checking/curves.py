@@ -21,8 +21,8 @@ from funcform.analysis.checking.verdicts import Thresholds
 from funcform.data.aliases import Floats
 
 _MOST_SEGMENTS, _MOST_CELLS = 128, 2_048
-# Lack of fit is sought between the means of 32, of 8 and of 2 bins in each cell.
-_BINS, _SCALES = 32, 3
+# Lack of fit is sought between the means of 32 bins in each cell, then of 16, and so down to 2.
+_BINS, _SCALES = 32, 5
 _STANDARD_ERRORS = 4
 
 
@@ -32,6 +32,9 @@ class Curves:
     def __init__(self, form: BrokenLines, thresholds: Thresholds) -> None:
         self.form, self.flexible, self.thresholds = form, bent(form.cells), thresholds
         self.cells, self.rows = form.cells, form.cells.rows
+        self.extra_squares = form.rss - self.flexible.rss
+        self.is_fine_detail = False
+        """Whether a few knots would see little of what these do."""
 
     @cached_property
     def errors(self) -> ErrorVariance:
@@ -56,23 +59,26 @@ class Curves:
             rows = fit_near(rows, lambda at: shared_curve(Cells(at, nodes), curved=True)).cells.rows
         return Curves(_form(Cells(rows, nodes)), self.thresholds)
 
-    def misses_shape(self) -> bool:
-        """Whether a finer curve would add enough to the bend to change its size or its verdict."""
-        cells, found = self.cells, self.form.rss - self.flexible.rss
-        limit = self.thresholds.linear**2 * cells.total
-        least = max(limit - found, limit / 4, found / 10)
-        return self.flexible.rss > least and _lack_of_fit(cells, self.flexible.residuals) > least
+    def segments_wanted(self) -> int:
+        """How many would add enough to the bend to change its size or its verdict, or 0."""
+        limit = self.thresholds.linear**2 * self.cells.total
+        least = max(limit - self.extra_squares, limit / 4, self.extra_squares / 10)
+        if self.flexible.rss <= least:
+            return 0
+        return _bins_that_lack_fit(self.cells, self.flexible.residuals, least)
 
 
 def fit_curves(rows: CheckRows, thresholds: Thresholds) -> Curves:
-    """Start from a few knots, and take four times as many while a pattern is left."""
-    curves = Curves(fit_near(rows, lambda at: _form(Cells(at))), thresholds)
-    n_levels = len(rows.levels)
-    most = min(_MOST_SEGMENTS, min(_MOST_CELLS, len(rows.y) // ROWS_BESIDE_KNOT) // n_levels)
-    n_segments = curves.cells.grid[1]
-    while n_segments < most and curves.misses_shape():
-        n_segments = min(4 * n_segments, most)
+    """Start from a few knots, and take more while the residuals show a pattern."""
+    curves = broad = Curves(fit_near(rows, lambda at: _form(Cells(at))), thresholds)
+    n_segments = broad.cells.grid[1]
+    most = min(
+        _MOST_SEGMENTS, min(_MOST_CELLS, len(rows.y) // ROWS_BESIDE_KNOT) // len(rows.levels)
+    )
+    while n_segments < most and (wanted := curves.segments_wanted()):
+        n_segments = min(max(wanted, 2 * n_segments), most)
         curves = curves.on_shared_knots(n_segments)
+    curves.is_fine_detail = not rows.curve and broad.extra_squares < curves.extra_squares / 4
     return curves
 
 
@@ -99,10 +105,11 @@ def _nodes(rows: CheckRows, n_segments: int) -> Floats:
     return values[np.unique(np.interp(steps, position, np.arange(len(values))).round()).astype(int)]
 
 
-def _lack_of_fit(cells: Cells, residuals: Floats) -> float:
-    """The sum of squares between the residuals' means in bins of x, or 0 if it may be noise.
+def _bins_that_lack_fit(cells: Cells, residuals: Floats, least: float) -> int:
+    """How many bins of x a level best show a sum of squares above `least` in the residuals, or 0.
 
-    It counts only products of different rows, so noise adds nothing whatever its variance.
+    The sum between bins counts only products of different rows, so noise adds nothing to it on
+    average, whatever its variance.
     """
     rows, picked = cells.rows, cells.rows.screened
     low, high = ((np.array([cells.low, cells.high]) - cells.mean) / cells.sd)[..., None]
@@ -117,12 +124,17 @@ def _lack_of_fit(cells: Cells, residuals: Floats) -> float:
     scores = residuals[picked] if weights is None else residuals[picked] * weights
     summed = (None, weights, scores, scores * scores)
     sums = np.array([sums_by(bins, each, cells.counts.size * _BINS) for each in summed])
-    found = 0.0
-    for _ in range(_SCALES):
-        counts, totals, score_sums, squares = sums[:, sums[0] > 1]
-        between = ((score_sums * score_sums - squares) / totals).sum()
-        variance = 2 * np.square(squares / totals) @ (1 - 1 / counts)
-        if between > _STANDARD_ERRORS * np.sqrt(variance):
-            found = max(found, between * len(residuals) / len(scores))
-        sums = sums.reshape(4, -1, min(4, sums.shape[1] // cells.counts.size)).sum(axis=2)
-    return found
+    scales = [sums]
+    for _ in range(_SCALES - 1):
+        scales.append(scales[-1][:, ::2] + scales[-1][:, 1::2])
+    starts = np.cumsum([0, *(scale.shape[1] for scale in scales[:-1])])
+    counts, totals, score_sums, squares = np.hstack(scales)
+    per_weight = 1 / np.where(counts > 1, totals, np.inf)
+    between = np.add.reduceat((score_sums * score_sums - squares) * per_weight, starts)
+    spread = np.square(squares * per_weight) * (1 - 1 / np.maximum(counts, 1))
+    errors = np.sqrt(2 * np.add.reduceat(spread, starts))
+    shows = (between > _STANDARD_ERRORS * errors) & (between > least * len(scores) / len(residuals))
+    if not shows.any():
+        return 0
+    clearest = np.argmax(between / np.where(shows, errors, np.inf))
+    return int(np.count_nonzero(scales[clearest][0])) // len(rows.levels)

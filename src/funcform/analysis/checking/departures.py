@@ -17,7 +17,7 @@ from funcform.data.aliases import Bools, Floats
 
 # A sum of squares this small beside the response's is rounding.
 ROUNDING = 1e-13
-# A departure is called real when an F test gives it a p-value below this.
+# A departure is called real when its lower bound is above 0, and its F test's p-value below this.
 _REAL = 0.01
 
 
@@ -33,9 +33,9 @@ class Sizes:
     def __getitem__(self, index: int | slice) -> "Sizes":
         return Sizes(self.size[index], self.lower[index], self.upper[index], self.is_real[index])
 
-    def exceeds(self, threshold: float) -> bool:
-        """Whether one departure is real, and shown to be above the threshold."""
-        return bool(self.is_real and self.lower > threshold)
+    def counts(self, if_real: float, regardless: float) -> bool:
+        """Whether one departure is shown to pass a low threshold and is real, or a high one."""
+        return bool(self.lower > (if_real if self.is_real else regardless))
 
     def status(self, threshold: float, above: str = "fail", below: str = "pass") -> Any:
         decided = np.where(self.upper < threshold, below, "unsure")
@@ -149,7 +149,7 @@ def bound_sizes(
     lower, upper = noncentrality * variance
     shares = np.array([estimate, np.minimum(lower, estimate), np.maximum(upper, estimate)]) / total
     sizes = np.sqrt(np.minimum(shares, 1.0))
-    p_value = special.fdtrc(df, df_error, _ratio(squares, df * variance[0]))
+    p_value = special.fdtrc(df, df_error, _ratio(squares, df * variance[1]))
     return Sizes(sizes[0], sizes[1], sizes[2], (p_value < _REAL) & (sizes[1] > 0))
 
 

@@ -39,7 +39,8 @@ class Question:
 def answer(question: Question, departure: Departure, curves: Curves) -> Verdict:
     sizes, threshold = departure.overall, getattr(curves.thresholds, question.name)
     outcomes = ("fail", "pass") if question.wants_none else ("pass", "fail")
-    status, is_real = sizes.status(threshold, *outcomes).item(), bool(sizes.is_real)
+    status = sizes.status(threshold, *outcomes).item()
+    is_real = bool(sizes.is_real) or status == outcomes[0]
     size, lower, upper = float(sizes.size), float(sizes.lower), float(sizes.upper)
     if not curves.cells.total:
         finding = "The response is constant."
@@ -95,7 +96,8 @@ def _in_doubt(question: Question, departure: Departure, threshold: float) -> str
         cells.rows.fit.scale.gap(float(size) * cells.sd_y)
         for size in (sizes.lower, sizes.upper, threshold)
     )
-    matters = f"where {limit.amount} would matter"
+    is_borderline = limit.amount == upper.amount
+    matters = "which would just matter" if is_borderline else f"where {limit.amount} would matter"
     if sizes.is_real:
         verb = "is typically off" if question.wants_none else "typically moves the fit"
         extent = f"{question.simpler} {verb} by {lower.amount} to {upper.named}, {matters}"
