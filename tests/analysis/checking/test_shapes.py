@@ -46,6 +46,13 @@ def test_a_fine_shape_is_given_nearly_its_whole_size():
     assert size == pytest.approx(np.sin(data.x).std() / data.y.std(), rel=0.1)
 
 
+def test_a_season_is_seen_on_twelve_years_of_months():
+    years = np.arange(144) / 12
+    y = years / 3 + np.sin(2 * np.pi * years) + np.random.default_rng(0).normal(0, 0.6, 144)
+    linear = ff.check_continuous(ff.lm("y ~ t", {"t": years, "y": y}), "t").linear
+    assert (linear.status, "in narrow stretches of t" in linear.finding) == ("fail", True)
+
+
 def test_a_number_taken_as_levels_misses_no_shape():
     data = table("humps").eval("x = x // 4")
     check = ff.check_continuous(ff.lm("y ~ factor(x)", data), "x")

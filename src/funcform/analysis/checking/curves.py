@@ -23,7 +23,7 @@ from funcform.data.aliases import Floats
 _MOST_SEGMENTS, _MOST_CELLS = 128, 2_048
 # Lack of fit is sought between the means of 32 bins in each cell, then of 16, and so down to 2.
 _BINS, _SCALES = 32, 5
-_STANDARD_ERRORS = 4
+_STANDARD_ERRORS = 3
 
 
 class Curves:
@@ -62,7 +62,7 @@ class Curves:
     def segments_wanted(self) -> int:
         """How many would add enough to the bend to change its size or its verdict, or 0."""
         limit = self.thresholds.linear**2 * self.cells.total
-        least = max(limit - self.extra_squares, limit / 4, self.extra_squares / 10)
+        least = max(limit - self.extra_squares, limit / 4, self.extra_squares / 2)
         if self.flexible.rss <= least:
             return 0
         return _bins_that_lack_fit(self.cells, self.flexible.residuals, least)
@@ -106,7 +106,7 @@ def _nodes(rows: CheckRows, n_segments: int) -> Floats:
 
 
 def _bins_that_lack_fit(cells: Cells, residuals: Floats, least: float) -> int:
-    """How many bins of x a level best show a sum of squares above `least` in the residuals, or 0.
+    """How many bins of x a level it takes to show a sum of squares above `least` in the residuals, or 0.
 
     The sum between bins counts only products of different rows, so noise adds nothing to it on
     average, whatever its variance.
@@ -136,5 +136,5 @@ def _bins_that_lack_fit(cells: Cells, residuals: Floats, least: float) -> int:
     shows = (between > _STANDARD_ERRORS * errors) & (between > least * len(scores) / len(residuals))
     if not shows.any():
         return 0
-    clearest = np.argmax(between / np.where(shows, errors, np.inf))
-    return int(np.count_nonzero(scales[clearest][0])) // len(rows.levels)
+    coarsest = np.flatnonzero(shows & (between > between[shows].max() * 2 / 3))[-1]
+    return int(np.count_nonzero(scales[coarsest][0])) // len(rows.levels)
