@@ -106,7 +106,7 @@ def _nodes(rows: CheckRows, n_segments: int) -> Floats:
 
 
 def _bins_that_lack_fit(cells: Cells, residuals: Floats, least: float) -> int:
-    """How many bins of x a level it takes to show a sum of squares above `least` in the residuals, or 0.
+    """The bins that a level needs to show a sum of squares above `least` in the residuals, or 0.
 
     The sum between bins counts only products of different rows, so noise adds nothing to it on
     average, whatever its variance.
