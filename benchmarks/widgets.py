@@ -74,6 +74,7 @@ SETTLED = """pause => {
 SCATTER = 'ff.ScatterExplorer(df, "carat", "price")'
 LEVELS = 'ff.LevelExplorer(df, "carat", "price", by="cut")'
 PARAMETERS = 'ff.ParameterExplorer(ff.lm("log(price) ~ log(carat)", df))'
+EFFECTS = 'ff.EffectExplorer(ff.lm("log(price) ~ ns(log(carat), 4) * cut + color + clarity", df))'
 BENCH = 'ff.explore(df, "price"); w.formula = "log(price) ~ log(carat)"'
 
 
@@ -94,7 +95,7 @@ def choose(label, *values):
 
 def drag():
     def step(page, index):
-        box = page.locator(".ff-handle").bounding_box()
+        box = page.locator(".ff-handle").first.bounding_box()
         x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
         if index == 0:
             page.mouse.move(x, y)
@@ -114,9 +115,11 @@ SLIDERS = {
     | {name: press(name, "<<<") for name in ("x power", "y power", "Span")},
     LEVELS: PREDICTORS[LEVELS] | {name: press(name, ">>>") for name in ("x power", "Merges")},
     PARAMETERS: {name: press(name, ">>>") for name in ("Level", "Power", "Centre", "Turn")},
+    EFFECTS: {"Level": press("Level", "<<<")},
     BENCH: {"Predictor": press("Predictor", ">>>>>")},
 }
 OTHERS = {
+    EFFECTS: {"dragging": drag(), "Points": click("Points")},
     SCATTER: {"smoother": choose("Smoother", "gam", "loess", "gam"), "Adjust": click("Adjust")},
     LEVELS: {"Points": click("Points")},
     PARAMETERS: {

@@ -12,9 +12,11 @@ def number(value: float, digits: int = 4) -> str:
     """
     if math.isnan(value):
         return "NaN"
-    if 10 ** min(digits, 3) <= abs(value) < 1e12:
-        return f"{value:,.{max(digits - len(str(int(abs(value)))), 0)}f}"
-    return f"{value + 0.0:.{digits}g}"
+    short = f"{value + 0.0:.{digits}g}"
+    # Rounding may carry it up to a power of ten, as 99.7 at two digits.
+    if 10 ** min(digits, 3) <= (size := abs(float(short))) < 1e12:
+        return f"{value:,.{max(digits - len(str(int(size))), 0)}f}"
+    return short
 
 
 def with_minus(text: str) -> str:

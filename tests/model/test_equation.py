@@ -34,3 +34,7 @@ def test_terms_that_cancel_keep_enough_digits_to_be_used(six):
 def test_latex_escapes_users_text(six):
     latex = ff.lm("y ~ g", six.assign(g=["$5", "50%", r"a_\b"] * 2)).equation().latex
     assert all(part in latex for part in (r"\$\text{5}", r"\text{50}\%", r"\_\backslash "))
+
+
+def test_a_spline_s_knots_are_noted_once(cars):
+    assert ff.lm("dist ~ ns(speed, 2)", cars).equation().text.count("knots at 4, 15 and 25") == 1

@@ -16,6 +16,7 @@ from funcform.model.coded_rows import CodedRows
 
 _N_ROUND_VALUES = 161
 _N_SEARCHED = 513
+_HAIR = 1e-11
 
 
 @dataclass(frozen=True)
@@ -77,8 +78,10 @@ def _roots(
 ) -> Iterator[float]:
     from scipy.optimize import brentq
 
+    partners = set(corner.columns) - {column}
+
     def height(x: Any) -> Any:
-        others = {name: np.full(np.size(x), held[name], float) for name in corner.columns}
+        others = {name: np.full(np.size(x), held[name], float) for name in partners}
         return evaluate(corner, others | {column: np.atleast_1d(x)}, coded.learned)
 
     low, high = coded.ranges[column]
@@ -92,8 +95,14 @@ def _roots(
 def either_side(coded: CodedRows, column: str, value: float) -> tuple[float, float]:
     """Values just below and above a break, within the column's range."""
     low, high = coded.ranges[column]
-    hair = 1e-11 * (abs(value) or high - low)
+    hair = _HAIR * (abs(value) or high - low)
     return max(value - hair, low), min(value + hair, high)
+
+
+def as_said(coded: CodedRows, column: str, value: Any) -> Any:
+    """A value from `either_side` of 0 is 0 in a sentence. Rounding sees to any other."""
+    is_number = column in coded.ranges and isinstance(value, float)
+    return 0.0 if is_number and abs(value) == _HAIR * np.ptp(coded.ranges[column]) else value
 
 
 def round_values(coded: CodedRows, column: str) -> Floats:

@@ -23,6 +23,7 @@ _FONT = "font:12px/1.35 system-ui,sans-serif"
 _UNCLIPPED = 'style="overflow:visible"'
 _CHARACTER_WIDTH, _TURNED_HEIGHT = 6.6, 3.8
 _LEGEND_WIDTH, _LEGEND_HEIGHT = 185, 36
+_BELOW = 42
 # A chart gives up this much of its width before a neighbour has to move below it.
 _NARROWEST = 0.58
 _ANCHORS = {"left": "start", "center": "middle", "right": "end"}
@@ -52,18 +53,14 @@ class Figure:
     handle: tuple[float, float] | None = None
     """A point that can be dragged. One beyond the axes is drawn at their edge."""
     has_axes: bool = True
-
-
-def panel(scene: Scene, size: tuple[int, int], name: str, handle: tuple[float, float]) -> Figure:
-    """A figure whose y axis lines up with its neighbours': its x labels come on top of `size`."""
-    below = _margins(Figure(scene, size))[2]
-    return Figure(scene, (size[0], size[1] + below), name, handle=handle)
+    is_panel: bool = False
+    """Whether long x labels make it taller, so that its y axis lines up with its neighbours'."""
 
 
 def to_svg(figure: Figure | Scene) -> str:
     """A whole SVG file."""
     figure = figure if isinstance(figure, Figure) else Figure(figure)
-    scene, (width, height) = figure.scene, figure.size
+    scene, (width, height) = figure.scene, _outer_size(figure)
     top, right, bottom, left = _margins(figure)
     chart = (
         f'<svg x="{left}" y="{top}" width="{width - left - right}" '
@@ -88,7 +85,7 @@ def to_svg(figure: Figure | Scene) -> str:
 def to_html(figure: Figure | Scene) -> str:
     """A block for a page. In a row that wraps, it shares the width with its neighbours."""
     figure = figure if isinstance(figure, Figure) else Figure(figure)
-    scene, (width, height) = figure.scene, figure.size
+    scene, (width, height) = figure.scene, _outer_size(figure)
     padding = " ".join(f"{margin}px" for margin in _margins(figure))
     basis = f"flex:{width} 1 {_NARROWEST * width:.0f}px;min-width:0"
     role = 'role="img"'
@@ -124,6 +121,11 @@ def _is_turned(scene: Scene, size: tuple[int, int]) -> bool:
     return scene.x.is_crowded(_most_ticks(size)[0] - 2)
 
 
+def _outer_size(figure: Figure) -> tuple[int, int]:
+    width, height = figure.size
+    return width, height + (_margins(figure)[2] - _BELOW if figure.is_panel else 0)
+
+
 def _margins(figure: Figure) -> tuple[int, int, int, int]:
     """Top, right, bottom and left. They grow only for long labels, so a chart seldom shifts."""
     if not figure.has_axes:
@@ -134,7 +136,7 @@ def _margins(figure: Figure) -> tuple[int, int, int, int]:
     return (
         26 if scene.title else 12,
         18,
-        round(38 + _TURNED_HEIGHT * turned) if turned else 42,
+        round(38 + _TURNED_HEIGHT * turned) if turned else _BELOW,
         round(28 + _CHARACTER_WIDTH * max(longest, 6)),
     )
 

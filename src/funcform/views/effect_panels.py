@@ -14,10 +14,10 @@ from funcform.formula.matrix import Matrix
 from funcform.formula.parsing import term_columns
 from funcform.model.coded_rows import rows_with
 from funcform.model.covariance import Covariance
-from funcform.model.effects.wording import chance, response_name
+from funcform.model.effects.wording import chance
 from funcform.model.fit import Fit
 from funcform.model.inference import t_quantile
-from funcform.text import digits_apart, listing, percent, spoken
+from funcform.text import digits_apart, listing, number, percent, with_minus
 from funcform.views import palette
 from funcform.views.axes import Axis, shorten
 from funcform.views.density import finite_range
@@ -81,7 +81,10 @@ class EffectPanels:
             self._curve(drawing, each, point, row, offset, points) for each in tracks.values()
         ]
         heights = drawing.heights(self._determined(row), offset)[:, 0]
-        if all(np.isnan(curve.values[0]).all() for curve in curves):
+        empty = [
+            c for c, each in zip(tracks, curves, strict=True) if np.isnan(each.values[0]).all()
+        ]
+        if len(empty) == len(curves) and not is_steady:
             raise FuncformError(f"the fit has no prediction there. {held_note(fit, point)}")
         y = self._steady_axis(drawing, curves) if is_steady else y_axis(drawing, curves)
         height = float(drawing.axis.place(heights[:1])[0])
@@ -97,6 +100,8 @@ class EffectPanels:
             marks[column] = (track.place(point[column]), height if np.isfinite(height) else y.low)
         exposures = {name: point[name] for name in point if name not in fit.parsed.predictors}
         notes = [held_note(fit, exposures), drawing.band_note, drawing.bins_note if points else ""]
+        if empty:
+            notes.append(f"The data cannot single out {listing(empty)} here, so there is no curve.")
         if others := fit.parsed.predictors[MOST_PANELS:]:
             notes.append(
                 f"No panels for {listing(others)}: only the first {MOST_PANELS} are drawn."
@@ -139,7 +144,8 @@ class EffectPanels:
 
     @cached_property
     def _fitted_range(self) -> tuple[float, float]:
-        return finite_range(self.fit.eta)
+        eta = self.fit.eta
+        return finite_range(eta[self.fit.scale.transform.reaches(eta)])
 
     @cached_property
     def _partners(self) -> dict[str, list[str]]:
@@ -202,12 +208,13 @@ class EffectPanels:
         def shown(values: Floats) -> list[str]:
             means = [float(scale.mean_at(values[:1])[0]), *np.sort(scale.mean_at(values[1:]))]
             digits = digits_apart(*means[1:], least=3)
-            return [(chance if fit.family == "binomial" else spoken)(m, digits) for m in means]
+            write = chance if fit.family == "binomial" else number
+            return [with_minus(write(mean, digits)) for mean in means]
 
         value, low, high = shown(heights)
         is_plain = not fit.fitted_family.is_gaussian or scale.transform.is_linear
-        name = response_name(scale) if is_plain else f"median {scale.name}"
-        sentence = f"Here {'' if fit.family == 'binomial' else 'predicted '}{name} is {value}"
+        name = scale.name.removeprefix("the ") if fit.family == "binomial" else scale.name
+        sentence = f"Predicted {'' if is_plain else 'median '}{name}: {value}"
         if not heights[1] < heights[2]:
             return f"{sentence}."
         sentence += f" ({percent(level)} interval {low} to {high})."
@@ -215,5 +222,5 @@ class EffectPanels:
             scatter = t_quantile(level, self._covariance.df) ** 2 * fit.deviance / fit.df_residual
             margin = np.sqrt((heights[2] - heights[0]) ** 2 + scatter)
             _, low, high = shown(heights[0] + margin * np.array([0, -1, 1]))
-            sentence += f" For one new row it is {low} to {high}."
+            sentence += f" For one new row: {low} to {high}."
         return sentence

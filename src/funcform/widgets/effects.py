@@ -10,7 +10,7 @@ from funcform.data.columns import level_name, show_date
 from funcform.errors import require_choice, require_level
 from funcform.model.chosen_values import read_point
 from funcform.model.fit import Fit, require_fit
-from funcform.plots.svg import panel
+from funcform.plots.svg import Figure
 from funcform.session.view_code import effects_script
 from funcform.views.effect_panels import EffectPanels, Panels
 from funcform.views.response_axis import SCALES, model_axis, usual_scale
@@ -151,9 +151,9 @@ class EffectExplorer(FramedExplorer):
     def _frame(self, chosen: State, can_wait: bool) -> Frame:
         shown = self._shown(chosen)
         n_panels = len(shown.scenes)
-        size = {1: (780, 280), 2: (480, 240), 4: (480, 180)}.get(n_panels, (320, 180))
+        size = {1: (780, 330), 2: (480, 290), 4: (480, 240)}.get(n_panels, (320, 240))
         figures = (
-            panel(scene, size, f"panel {place}", shown.marks[column])
+            Figure(scene, size, f"panel {place}", handle=shown.marks[column], is_panel=True)
             for place, (column, scene) in enumerate(shown.scenes.items())
         )
         return Frame(

@@ -11,6 +11,7 @@ from funcform.data.aliases import Bools, Floats
 from funcform.formula.matrix import Matrix
 from funcform.model.covariance import Covariance
 from funcform.model.inference import t_quantile
+from funcform.model.link_scale import LinkScale
 from funcform.model.prediction import Predictor
 
 _AROUND = np.linspace(0, 2 * np.pi, 128, endpoint=False)[:, None]
@@ -70,6 +71,9 @@ def measure(
     unknown = unknown[::2] | unknown[1::2] | predictor.undetermined(Matrix.of_rows(contrasts))
     difference = np.where(unknown, np.nan, contrasts @ predictor.estimates + np.diff(offsets)[::2])
     margin = reach * covariance.errors_of(contrasts)
+    if isinstance(scale, LinkScale):
+        # Under separation a slope is only where the search stopped.
+        difference[np.isnan(margin) & np.array([c.kind == "step" for c in comparisons])] = np.nan
     heights = starts @ predictor.estimates + offsets[::2]
     # The bounds are the extremes over the ellipse of the start and the difference, whose radius is
     # that of one interval. So they take in 0 exactly when the difference's own interval does.

@@ -168,7 +168,7 @@ class _Reader:
 def _whole_range(subject: Subject, rows: list[Measured]) -> Iterator[Comparison]:
     """Where one step hardly moves a chance, the whole range shows whether the column does."""
     (only, *others), scale = rows, subject.predictor.scale
-    is_slight = scale.unit == POINTS and abs(only.change[0]) < _LEAST_POINTS
+    is_slight = scale.unit == POINTS and not abs(only.change[0]) >= _LEAST_POINTS
     if is_slight and not others and only.comparison.kind == "step":
         start, end = subject.round_values[[0, -1]].tolist()
         words = f"from {subject.column} {subject.show(start)} to {subject.show(end)}"

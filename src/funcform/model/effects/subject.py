@@ -11,7 +11,7 @@ import numpy as np
 from funcform.data.aliases import Bools, Floats
 from funcform.data.columns import level_name
 from funcform.formula.expression import Expression
-from funcform.model.along import natural_power, quartiles, round_values
+from funcform.model.along import as_said, natural_power, quartiles, round_values
 from funcform.model.coded_rows import CodedRows, rows_with
 from funcform.model.covariance import Covariance
 from funcform.model.effects.comparison import Comparison
@@ -59,7 +59,7 @@ class Subject:
         return quartiles(self.coded, self.column)
 
     def show(self, value: Any) -> str:
-        return self.coded.show_value(self.column, value)
+        return self.coded.show_value(self.column, as_said(self.coded, self.column, value))
 
     def rows(self, values: Any, context: Context, part: Bools | None = None) -> Floats:
         """The design at some values, with only the columns in `part`."""

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from funcform.data.aliases import Floats
+from funcform.model.along import as_said
 from funcform.model.coded_rows import CodedRows
 from funcform.model.effects.comparison import Comparison, Measured
 from funcform.model.link_scale import ChanceScale, LinkScale
@@ -32,7 +33,7 @@ def write_sentence(
         sentence = sentence[0].upper() + sentence[1:]
     stated = {name: at for name, at in held.items() if name != comparison.column}
     if comparison.kind == "step" and not scale.is_uniform:
-        stated = {comparison.column: comparison.start} | stated
+        stated = {comparison.column: as_said(coded, comparison.column, comparison.start)} | stated
     return f"{sentence}{where(coded, stated | dict(comparison.context))}."
 
 
@@ -61,7 +62,7 @@ def _finding(measured: Measured, scale: ResponseScale, level: float) -> str:
     digits, name = digits_apart(low, high, least=least), response_name(scale)
     is_chance, is_stretch = isinstance(scale, ChanceScale), comparison.kind == "stretch"
     bound: Callable[[float, int], str] = spoken if is_chance else scale.amount
-    if is_stretch and low < 0 < high:
+    if is_stretch and low <= 0 <= high:
         finding = (
             f"{comparison.subject}, {name} shows no clear change: {scale.amount(value, digits)}"
         )

@@ -36,9 +36,8 @@ def effect_scene(
     is_binned = not fit.fitted_family.is_gaussian
     curves = _curves(drawing, track, held, groups, is_binned)
     if all(np.isnan(curve.values[0]).all() for curve in curves):
-        raise FuncformError(
-            f"the fit has no prediction there. {held_note(fit, held)} Choose other values."
-        )
+        advice = f"{held_note(fit, held)} Choose other values." if held else " ".join(fit.problems)
+        raise FuncformError(f"the fit has no prediction there. {advice}")
     about_rows = drawing.bins_note if is_binned else "Points are partial residuals." if held else ""
     notes = [f"{held_note(fit, held)} {about_rows}".strip(), *fit.notes, *track.notes]
     notes += [*(groups.notes if groups else ()), drawing.band_note, *drawing.covariance.notes]
