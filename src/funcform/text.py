@@ -37,8 +37,8 @@ def spoken(value: float, digits: int = 4, decimals: int | None = None) -> str:
 def percent(share: float, digits: int = 3) -> str:
     """A share as a percentage.
 
-    >>> percent(0.01281), percent(0.174, 2)
-    ('1.28%', '17%')
+    >>> percent(0.01281), percent(0.174, 2), percent(0.9999, 2)
+    ('1.28%', '17%', '100%')
     """
     return f"{number(100 * share, digits)}%"
 

@@ -168,8 +168,3 @@ def test_a_separated_level_gets_no_made_up_ratio(trial):
 def test_a_piece_that_starts_just_past_zero_is_said_to_start_there():
     table = planted(lambda x, b: np.sqrt(x)).eval("x = x * (x > 20)")
     assert "From x 0 to" in repr(ff.lm("y ~ sqrt(x) + I(x > 0)", table).effects())
-
-
-def test_a_fall_to_nothing_is_a_hundred_percent():
-    table = planted(lambda x, b: 5 - 4.9999 * b, 1e-6)
-    assert "is 100% below" in repr(ff.lm("log(y) ~ g", table).effects())

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from funcform.data.aliases import Floats
 from funcform.formula.evaluation import evaluate, settings_of
 from funcform.formula.expression import COMPARISONS, Call, Expression, is_call, is_comparison
 from funcform.formula.functions import function_of, inputs_of, options_of
+from funcform.formula.parsing import term_columns
 from funcform.formula.powers import IDENTITY, LOG, Power
 from funcform.formula.transforms import find_transform
 from funcform.model.coded_rows import CodedRows
@@ -25,6 +27,32 @@ class Cycle:
     period: float
     """In the column's own units."""
     pairs: int
+
+
+def design_along(
+    coded: CodedRows, held: Mapping[str, Any], column: str, values: Any
+) -> tuple[Floats, Any]:
+    """The design's rows and the offset at some of a column's values; NaN where undefined.
+
+    Levels must be the fit's own. With no table to read, it is quick enough for a drag.
+    """
+    n, given = len(values), {name: [value] for name, value in held.items()} | {column: list(values)}
+    offsets = coded.formula.offsets
+    numbers = {
+        name: np.resize(np.array(given[name], float), n)
+        for name in (*coded.ranges, *term_columns(offsets))
+    }
+    computed: dict[Expression, Any] = {}
+    for variable in coded.formula.variables:
+        if (levels := coded.design.levels.get(variable)) is None:
+            computed[variable] = evaluate(variable, numbers, coded.learned)
+        else:
+            codes = [levels.categories.get_loc(level) for level in given[variable.columns[0]]]
+            computed[variable] = pd.Categorical.from_codes(np.resize(codes, n), dtype=levels)
+    with np.errstate(invalid="ignore"):
+        rows = coded.design.matrix(computed, n).dense().T
+    rows[~np.isfinite(rows).all(axis=1)] = np.nan
+    return rows, sum(evaluate(offset, numbers, coded.learned) for offset in offsets)
 
 
 def cycles_of(coded: CodedRows, column: str) -> list[Cycle]:

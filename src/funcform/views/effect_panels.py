@@ -6,23 +6,21 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from funcform.data.aliases import Floats
 from funcform.errors import FuncformError
 from funcform.formula.matrix import Matrix
 from funcform.formula.parsing import term_columns
-from funcform.model.coded_rows import rows_with
+from funcform.model.along import design_along
 from funcform.model.covariance import Covariance
-from funcform.model.effects.wording import chance
 from funcform.model.fit import Fit
-from funcform.model.inference import t_quantile
-from funcform.text import digits_apart, listing, number, percent, with_minus
+from funcform.text import listing
 from funcform.views import palette
 from funcform.views.axes import Axis, shorten
-from funcform.views.density import finite_range
+from funcform.views.density import Range, finite_range
 from funcform.views.effect_curves import Departures, Drawing, EffectCurve, held_note
 from funcform.views.outside import Coverage
+from funcform.views.prediction_text import say_prediction
 from funcform.views.response_axis import response_axis
 from funcform.views.scene import Path, Scene
 from funcform.views.scenes.effect import with_curves, y_axis
@@ -53,7 +51,8 @@ class EffectPanels:
         self.fit, self._covariance, self._coverage = fit, covariance, Coverage(fit)
         self.columns = fit.parsed.predictors[:MOST_PANELS]
         self._track = lru_cache(4 * MOST_PANELS)(self._make_track)
-        self._own_part = lru_cache(16 * MOST_PANELS)(self._make_own_part)
+        self._own_part = lru_cache(4 * MOST_PANELS)(self._make_own_part)
+        self._opening = lru_cache(20)(self._make_opening)
         self._departures = lru_cache(4 * MOST_PANELS)(self._make_departures)
 
     def track(self, column: str, point: Point) -> Track:
@@ -74,9 +73,9 @@ class EffectPanels:
     ) -> Panels:
         """With `is_steady`, the y axis leaves room for the point to move about the data."""
         fit, tracks = self.fit, {column: self.track(column, point) for column in self.columns}
-        drawing = Drawing(fit, self._covariance, level, response_axis(fit, scale))
+        drawing = self._drawing(level, scale)
         points = not fit.fitted_family.is_gaussian if points is None else points
-        row, offset = self._design(point, {self.columns[0]: pd.Series([point[self.columns[0]]])})
+        row, offset = self._row_at(point)
         curves = [
             self._curve(drawing, each, point, row, offset, points) for each in tracks.values()
         ]
@@ -86,7 +85,11 @@ class EffectPanels:
         ]
         if len(empty) == len(curves) and not is_steady:
             raise FuncformError(f"the fit has no prediction there. {held_note(fit, point)}")
-        y = self._steady_axis(drawing, curves) if is_steady else y_axis(drawing, curves)
+        y = (
+            self._steady_axis(drawing, scale, points, curves)
+            if is_steady
+            else y_axis(drawing, curves)
+        )
         height = float(drawing.axis.place(heights[:1])[0])
         across = np.array([height, height])
         scenes, marks = {}, {}
@@ -110,7 +113,7 @@ class EffectPanels:
         return Panels(
             scenes,
             marks,
-            self._say_prediction(heights, level),
+            say_prediction(drawing, heights),
             self._coverage.outside(point),
             tuple(filter(None, [*notes, *self._covariance.notes])),
         )
@@ -126,26 +129,32 @@ class EffectPanels:
         heights = drawing.heights(self._determined(rows), own_offset if is_in_offset else offset)
         return drawing.curve(x, heights, self._departures(track, drawing.level) if points else None)
 
-    def _steady_axis(self, drawing: Drawing, curves: list[EffectCurve]) -> Axis:
-        """All that the fit gives for its own rows, and more only if the curves need it."""
-        fitted = np.sort(drawing.axis.place(np.array(self._fitted_range)))
-        typical = self.fit.coded.typical
-        row, offset = self._design(
-            typical, {self.columns[0]: pd.Series([typical[self.columns[0]]])}
-        )
-        tracks = [self._track(column, None) for column in self.columns]
-        shown = curves[0].binned is not None
-        opening = [self._curve(drawing, each, typical, row, offset, shown) for each in tracks]
-        usual = y_axis(drawing, opening, (fitted[0], fitted[1]))
+    def _steady_axis(
+        self, drawing: Drawing, scale: str | None, points: bool, curves: list[EffectCurve]
+    ) -> Axis:
+        """The axis that the panels open with, and more only if the curves need it."""
+        usual, opening, fitted = self._opening(drawing.level, scale, points)
         low, high = finite_range(*(c.values[0][np.isfinite(c.values[0])] for c in curves))
-        if usual.low <= low and high <= usual.high:
-            return usual
-        return y_axis(drawing, [*opening, *curves], (fitted[0], fitted[1]))
+        is_enough = usual.low <= low and high <= usual.high
+        return usual if is_enough else y_axis(drawing, [*opening, *curves], fitted)
 
-    @cached_property
-    def _fitted_range(self) -> tuple[float, float]:
-        eta = self.fit.eta
-        return finite_range(eta[self.fit.scale.transform.reaches(eta)])
+    def _make_opening(
+        self, level: float, scale: str | None, points: bool
+    ) -> tuple[Axis, list[EffectCurve], Range]:
+        """An axis with room for the curves at typical values and for the fit at its own rows."""
+        fit, typical = self.fit, self.fit.coded.typical
+        drawing, (row, offset) = self._drawing(level, scale), self._row_at(typical)
+        tracks = (self._track(column, None) for column in self.columns)
+        curves = [self._curve(drawing, each, typical, row, offset, points) for each in tracks]
+        fitted = finite_range(drawing.axis.place(fit.eta[fit.scale.transform.reaches(fit.eta)]))
+        return y_axis(drawing, curves, fitted), curves, fitted
+
+    def _drawing(self, level: float, scale: str | None = None) -> Drawing:
+        return Drawing(self.fit, self._covariance, level, response_axis(self.fit, scale))
+
+    def _row_at(self, point: Point) -> tuple[Floats, Any]:
+        first = self.columns[0]
+        return design_along(self.fit.coded, point, first, [point[first]])
 
     @cached_property
     def _partners(self) -> dict[str, list[str]]:
@@ -180,16 +189,10 @@ class EffectPanels:
     ) -> tuple[Floats, Floats, Any]:
         held = self.fit.coded.typical | dict(partners)
         x, values = track.grid(held)
-        return x, *self._design(held, {track.column: values})
+        return x, *design_along(self.fit.coded, held, track.column, values)
 
     def _make_departures(self, track: Track, level: float) -> Departures:
-        drawing = Drawing(self.fit, self._covariance, level, response_axis(self.fit))
-        return drawing.departures(track, most=_MOST_BINS)
-
-    def _design(self, held: Point, varied: Point) -> tuple[Floats, Any]:
-        frame = rows_with(held, varied)
-        new = self.fit.coded.code(frame, strict=False)
-        return np.where(new.missing, np.nan, new.matrix.dense()).T, self.fit.coded.offset_in(frame)
+        return self._drawing(level).departures(track, most=_MOST_BINS)
 
     def _determined(self, rows: Floats) -> Floats:
         if self.fit.rank == rows.shape[1]:
@@ -197,30 +200,3 @@ class EffectPanels:
         return np.where(
             self.fit.predictor.undetermined(Matrix.of_rows(rows))[:, None], np.nan, rows
         )
-
-    def _say_prediction(self, heights: Floats, level: float) -> str:
-        fit, scale = self.fit, self.fit.scale
-        if np.isnan(heights[0]):
-            return "The data cannot determine a prediction here."
-        if not scale.transform.reaches(heights[:1]).all():
-            return f"Here the model passes the end of what {scale.name} can be."
-
-        def shown(values: Floats) -> list[str]:
-            means = [float(scale.mean_at(values[:1])[0]), *np.sort(scale.mean_at(values[1:]))]
-            digits = digits_apart(*means[1:], least=3)
-            write = chance if fit.family == "binomial" else number
-            return [with_minus(write(mean, digits)) for mean in means]
-
-        value, low, high = shown(heights)
-        is_plain = not fit.fitted_family.is_gaussian or scale.transform.is_linear
-        name = scale.name.removeprefix("the ") if fit.family == "binomial" else scale.name
-        sentence = f"Predicted {'' if is_plain else 'median '}{name}: {value}"
-        if not heights[1] < heights[2]:
-            return f"{sentence}."
-        sentence += f" ({percent(level)} interval {low} to {high})."
-        if fit.fitted_family.is_gaussian and fit.weights is None:
-            scatter = t_quantile(level, self._covariance.df) ** 2 * fit.deviance / fit.df_residual
-            margin = np.sqrt((heights[2] - heights[0]) ** 2 + scatter)
-            _, low, high = shown(heights[0] + margin * np.array([0, -1, 1]))
-            sentence += f" For one new row: {low} to {high}."
-        return sentence

@@ -11,8 +11,8 @@ import numpy as np
 from funcform.data.aliases import Bools, Floats
 from funcform.data.columns import level_name
 from funcform.formula.expression import Expression
-from funcform.model.along import as_said, natural_power, quartiles, round_values
-from funcform.model.coded_rows import CodedRows, rows_with
+from funcform.model.along import as_said, design_along, natural_power, quartiles, round_values
+from funcform.model.coded_rows import CodedRows
 from funcform.model.covariance import Covariance
 from funcform.model.effects.comparison import Comparison
 from funcform.model.effects.landmarks import Curve
@@ -63,9 +63,7 @@ class Subject:
 
     def rows(self, values: Any, context: Context, part: Bools | None = None) -> Floats:
         """The design at some values, with only the columns in `part`."""
-        frame = rows_with({**self.held, **context}, {self.column: values})
-        new = self.coded.code(frame, strict=False)
-        rows = np.where(new.missing, np.nan, new.matrix.dense()).T
+        rows = design_along(self.coded, {**self.held, **context}, self.column, values)[0]
         return rows if part is None else rows * part
 
     def curve(self, values: Floats, context: Context, part: Bools | None = None) -> Curve:
