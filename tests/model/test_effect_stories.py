@@ -168,3 +168,21 @@ def test_a_separated_level_gets_no_made_up_ratio(trial):
 def test_a_piece_that_starts_just_past_zero_is_said_to_start_there():
     table = planted(lambda x, b: np.sqrt(x)).eval("x = x * (x > 20)")
     assert "From x 0 to" in repr(ff.lm("y ~ sqrt(x) + I(x > 0)", table).effects())
+
+
+def test_a_level_s_story_keeps_to_its_own_rows():
+    table = planted(lambda x, b: np.sqrt(x)).query("g == 'a' or x < 50")
+    sentences = ff.lm("y ~ ns(x, 3) * g", table).effects().sentence
+    ends = [re.search(r"^From .* to ([\d.]+),.*g is b", each) for each in sentences]
+    assert 45 < max(float(end[1]) for end in ends if end) <= 50
+
+
+def test_a_step_whose_size_depends_on_its_place_stays_among_the_data():
+    table = planted(lambda x, b: 9 + x).eval("x = x / 80")
+    assert repr(ff.lm("sqrt(y) ~ x", table).effects()).startswith("0.1 more x")
+
+
+def test_a_slope_too_slight_to_read_is_also_told_over_the_whole_range():
+    effects = ff.lm("y ~ x", planted(lambda x, b: x).eval("x = x * 1e7")).effects()
+    assert len(effects) == 1
+    assert re.search(r"From x .* y rises by 9\d", repr(effects))

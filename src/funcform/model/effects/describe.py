@@ -12,6 +12,7 @@ import pandas as pd
 from funcform import display
 from funcform.errors import FuncformError, require_level
 from funcform.formula.parsing import term_columns
+from funcform.model.along import as_said
 from funcform.model.chosen_values import read_choices
 from funcform.model.covariance import Covariance
 from funcform.model.effects.comparison import Comparison, Measured, measure
@@ -34,7 +35,7 @@ _COLUMNS = ["term", "sentence", "estimate", "conf_low", "conf_high", "unit"]
 _MOST_LINES, _MOST_LINES_IN_CONTEXTS = 12, 8
 """A column with more rows than this is summed up in print."""
 _MOST_VALUES_REPEATED = 3
-_LEAST_POINTS = 0.1
+_LEAST_POINTS, _LEAST_CHANGE = 0.1, 1e-4
 
 
 class Effects(pd.DataFrame):
@@ -132,7 +133,12 @@ class _Reader:
 
     def say(self, measured: Measured, stated: Mapping[str, Any]) -> str:
         coded, scale = self.predictor.coded, self.predictor.scale
-        return write_sentence(measured, coded, scale, self.level, stated)
+        column, start = measured.comparison.column, measured.comparison.start
+        others = {name: value for name, value in stated.items() if name != column}
+        is_noted = not stated and start == self.held[column]
+        if measured.comparison.kind == "step" and not scale.is_uniform and not is_noted:
+            others = {column: as_said(coded, column, start)} | others
+        return write_sentence(measured, coded, scale, self.level, others)
 
     def sum_up(
         self, subject: Subject, rows: list[Measured], stated: Mapping[str, Any]
@@ -166,10 +172,13 @@ class _Reader:
 
 
 def _whole_range(subject: Subject, rows: list[Measured]) -> Iterator[Comparison]:
-    """Where one step hardly moves a chance, the whole range shows whether the column does."""
+    """Where one step hardly moves the response, the whole range shows whether the column does."""
     (only, *others), scale = rows, subject.predictor.scale
-    is_slight = scale.unit == POINTS and not abs(only.change[0]) >= _LEAST_POINTS
-    if is_slight and not others and only.comparison.kind == "step":
+    is_slight = not abs(only.change[0]) >= (
+        _LEAST_POINTS if scale.unit == POINTS else _LEAST_CHANGE
+    )
+    is_lone_step = not others and only.comparison.kind == "step" and not only.comparison.scope
+    if is_slight and is_lone_step and (scale.unit == POINTS or abs(only.change[0]) > 0):
         start, end = subject.round_values[[0, -1]].tolist()
         words = f"from {subject.column} {subject.show(start)} to {subject.show(end)}"
         yield replace(only.comparison, start=start, end=end, kind="stretch", subject=words)

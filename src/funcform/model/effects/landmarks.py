@@ -25,6 +25,7 @@ class Curve:
     estimates: Floats
     """Signed so that higher is more of the response."""
     covariance: Covariance
+    least_turn: float = _LEAST_TURN
 
     @cached_property
     def heights(self) -> Floats:
@@ -70,7 +71,7 @@ class Curve:
         gaps = self.heights - self.heights[at]
         passes = gaps * np.sign(gaps[at - 1]) < 0
         passed = np.r_[np.cumsum(passes[:at][::-1])[::-1], np.cumsum(passes[at:])] > 0
-        return self._is_clear(self.rows - self.rows[at], _LEAST_TURN) & ~passed
+        return self._is_clear(self.rows - self.rows[at], self.least_turn) & ~passed
 
     def _bends(self, places: list[int]) -> list[int]:
         """Douglas and Peucker's simplification: split a chord where the curve is farthest."""

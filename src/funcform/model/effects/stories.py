@@ -17,6 +17,8 @@ from funcform.text import spoken
 
 _N_PROBES = 12
 _N_IN_A_CYCLE = 400
+_LEAST_RIPPLE = 0.15
+"""The share of a cycle's swing that a lesser peak needs."""
 
 
 def tell_story(subject: Subject, context: Context) -> Iterator[Comparison]:
@@ -30,6 +32,10 @@ def tell_story(subject: Subject, context: Context) -> Iterator[Comparison]:
             return
         start = subject.held[subject.column]
         step, words = _step(subject, power, start, high - low)
+        if low <= start <= high < start + step and not subject.predictor.scale.is_uniform:
+            # The change depends on where it is taken, so it must be taken among the data.
+            step, words = _step(subject, power, high / 1.01, max(high - start, start - low))
+            start = min(start, high - step)
         yield Comparison(subject.term, subject.column, context, start, start + step, "step", words)
         return
     cycles = [c for c in cycles_of(coded, subject.column) if high - low >= 0.74 * c.period]
@@ -95,7 +101,7 @@ class _Teller:
         if again[-1] + period <= high:
             again = rounded(subject.coded, column, again + period, period / 60)
         values = np.r_[values[lowest:], again]
-        curve = subject.curve(values, self.context, self.part)
+        curve = replace(subject.curve(values, self.context, self.part), least_turn=_LEAST_RIPPLE)
         turns = curve.turns and {0: "trough", **curve.turns, len(values) - 1: "trough"}
         scope = f"in {self._which_round(cycle)} cycle of {self._length(period)}"
         if not turns:
@@ -177,6 +183,8 @@ class _Teller:
         values = values[(values >= start) & (values <= end)]
         if is_broken or len(values) < 2:
             values = np.union1d(values, [start, end])
+        elif self.context:
+            values = subject.seen_in(self.context, values)
         curve = subject.curve(values, self.context, self.part)
         is_plain = not is_broken and self.part is None
         if is_plain and curve.is_monotone and not any(is_call(v, "ns") for v in subject.variables):

@@ -19,7 +19,7 @@ from funcform.model.effects.landmarks import Curve
 from funcform.model.prediction import Predictor
 
 _DAYS = {"day": 1.0, "hour": 1 / 24, "minute": 1 / 1440, "second": 1 / 86_400}
-_SHORTEST_WORD = 4
+_SHORTEST_WORD, _FEWEST_ROWS = 4, 10
 
 Context = Mapping[str, Any]
 
@@ -57,6 +57,20 @@ class Subject:
         if self.factor:
             return list(self.coded.design.levels[self.factor].categories.tolist())
         return quartiles(self.coded, self.column)
+
+    def seen_in(self, context: Context, values: Floats) -> Floats:
+        """Those of some values that lie among the rows like `context`, if there are enough."""
+        coded, is_like = self.coded, np.ones(self.coded.n, dtype=bool)
+        for name, value in context.items():
+            if factor := coded.design.factor_of(name):
+                is_like &= coded.values[factor] == value
+            else:
+                numbers = coded.numbers(name)
+                is_like &= np.abs(numbers - value) <= numbers.std() / 2
+        if len(own := coded.numbers(self.column)[is_like]) < _FEWEST_ROWS:
+            return values
+        seen = values[(values >= own.min()) & (values <= own.max())]
+        return seen if len(seen) > 1 else values
 
     def show(self, value: Any) -> str:
         return self.coded.show_value(self.column, as_said(self.coded, self.column, value))

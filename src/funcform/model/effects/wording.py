@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from funcform.data.aliases import Floats
-from funcform.model.along import as_said
 from funcform.model.coded_rows import CodedRows
 from funcform.model.effects.comparison import Comparison, Measured
 from funcform.model.link_scale import ChanceScale, LinkScale
@@ -31,10 +30,7 @@ def write_sentence(
     # A column's name keeps its case, even at the start.
     if comparison.scope or comparison.kind not in ("step", "values", "level") or np.isnan(value):
         sentence = sentence[0].upper() + sentence[1:]
-    stated = {name: at for name, at in held.items() if name != comparison.column}
-    if comparison.kind == "step" and not scale.is_uniform:
-        stated = {comparison.column: as_said(coded, comparison.column, comparison.start)} | stated
-    return f"{sentence}{where(coded, stated | dict(comparison.context))}."
+    return f"{sentence}{where(coded, {**held, **comparison.context})}."
 
 
 def ratio_name(scale: ResponseScale) -> str | None:
