@@ -9,6 +9,7 @@ import pytest
 import funcform as ff
 from funcform.plots.svg import Figure, to_html
 from funcform.views.remembered import RememberedViews
+from funcform.views.shapes import shape_of
 from funcform.views.view import View
 from funcform.views.workspace import Workspace
 from tests.awkward import awkward_table
@@ -95,7 +96,8 @@ def test_a_frame_is_adjusted_for_the_other_terms_and_weighted(mpg):
     editor.formula = "hwy ~ displ + drv"
     frame = sections(editor)["Checks"].split("<section>")[1]
     space = Workspace(mpg, "cyl")
-    view = View("displ", "hwy", adjust=editor.fit.parsed.terms[1:])
+    own, *others = editor.fit.parsed.terms
+    view = View("displ", "hwy", adjust=tuple(others), shape=shape_of(own))
     assert to_html(Figure(RememberedViews(space, False).scene(view), (600, 360))) in frame
 
 

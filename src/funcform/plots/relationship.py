@@ -7,10 +7,12 @@ import pandas as pd
 import plotnine as p9
 
 from funcform.data.aliases import Table
+from funcform.errors import FuncformError
 from funcform.formula.powers import as_power
 from funcform.plots.render import draw
 from funcform.views.relationship import relate
 from funcform.views.scenes.relationship import relationship_scene
+from funcform.views.shapes import read_shape, with_shape_drawn
 from funcform.views.view import View
 from funcform.views.workspace import Workspace
 
@@ -28,6 +30,7 @@ def plot_scatter(
     points: bool = True,
     smooth: bool = True,
     line: bool = False,
+    shape: str | None = None,
     adjust: Any = None,
     weights: Any = None,
 ) -> p9.ggplot:
@@ -35,13 +38,20 @@ def plot_scatter(
 
     The powers are rungs of the ladder, with 0 or "log" for the logarithm. `method` is "loess" or
     "gam". With no `span` it is 0.75, or less where that misses the shape. `line` adds the straight
-    fit. `adjust` shows the relationship after allowing for other terms:
+    fit, and `shape` a fitted one: a kind of `find_shape`'s such as "hinge", or terms in x.
+    `adjust` shows the relationship after allowing for other terms:
     formula text, a list of columns, or True for those that seem to matter.
     """
     space = Workspace(data, weights)
     powers = as_power(x_power), as_power(y_power)
     view = View(str(x), str(y), None if by is None else str(by), *powers, method, span, points)
-    return plot_view(space, replace(view, adjust=space.read_terms(view, adjust)), smooth, line)
+    view = replace(view, adjust=space.read_terms(view, adjust))
+    view = with_shape_drawn(space, view, read_shape(shape, view.x, view.y))
+    if shape is not None and view.shape is None:
+        raise FuncformError(
+            f"the search offers no {shape} for {x}. See what find_shape has, or give the terms."
+        )
+    return plot_view(space, view, smooth, line)
 
 
 def plot_loglog(data: Table, x: str, y: str, **options: Any) -> p9.ggplot:

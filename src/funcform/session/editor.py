@@ -17,6 +17,7 @@ from funcform.formula.expression import Column
 from funcform.formula.parsing import Formula, Term, parse_formula, term_text
 from funcform.formula.tokens import quote_name
 from funcform.model.fit import Fit
+from funcform.session.forms import current_walk
 from funcform.session.history import Edit, State
 from funcform.session.keeper import Keeper
 from funcform.session.models import Model, Pin
@@ -74,7 +75,8 @@ class Editor(Keeper):
     def commit(self, edit: Edit) -> None:
         """Make an edit, as one thing to undo."""
         before, session = self.current, self.session.after(edit)
-        if session.state == before:
+        # A suggestion that changes nothing still brings its forms.
+        if session.state == before and (not edit.is_suggestion or current_walk(self.session)):
             return
         for outcome in self.project.prepared(session.state).outcomes:
             if outcome.problem and any(outcome.step is step for step in edit.steps):
@@ -184,6 +186,23 @@ class Editor(Keeper):
         sentence = f"Take the suggestion {proposal.formula}"
         self.set_formula(sentence, proposal.parsed, merges, proposal.steps)
         return proposal
+
+    @property
+    def forms(self) -> pd.DataFrame:
+        """The latest suggestion's `forms`, until the rows or the model change in another way."""
+        if (walk := current_walk(self.session)) is None:
+            raise FuncformError("the model is not from a suggestion. Press Suggest first.")
+        return self.project.forms(walk.suggested)
+
+    @in_turn()
+    def take_form(self, place: int) -> None:
+        """Make a row of `forms` the current model."""
+        formulas = self.forms["formula"].tolist()
+        if not pd.api.types.is_integer(place) or not 0 <= place < len(formulas):
+            raise FuncformError(f"a form's row is from 0 to {len(formulas) - 1}, not {place!r}.")
+        model = msgspec.structs.replace(self._model, formula=formulas[place])
+        sentence = f"Take form {place + 1} of {len(formulas)}: {model.formula}"
+        self.commit(Edit(sentence, model=model, is_form=True))
 
     @in_turn()
     def pin(self) -> None:

@@ -24,6 +24,12 @@ class Edit(Record, frozen=True):
     pins: tuple[Pin, ...] | None = None
     recodings: tuple[Recoding, ...] | None = None
     """These take the place of all the earlier merges, orders and kinds."""
+    is_form: bool = False
+    """Whether its model is one of the latest suggestion's forms."""
+
+    @property
+    def is_suggestion(self) -> bool:
+        return bool(self.reasons and self.model)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
+from funcform.analysis.choosing.forms import simpler_forms
 from funcform.data.aliases import Table
 from funcform.data.tables import as_frame
 from funcform.errors import FuncformError
@@ -75,6 +76,7 @@ class Project:
         """For each row, the place in `_outcomes` of the filter that dropped it."""
         self.filtered = lru_cache(2)(self._filter)
         self._prepared = lru_cache(3)(self._prepare)
+        self.forms = lru_cache(2)(lambda state: simpler_forms(self.fit(state)))
         self._fits = lru_cache(2)(
             lambda table_of, model: model.fit(self._prepared(*table_of).table)
         )

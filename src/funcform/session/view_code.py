@@ -1,10 +1,12 @@
 """Write the Python that rebuilds an explorer's view from the user's table."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from funcform.analysis.shapes.shape import NOTHING
 from funcform.formula.parsing import term_text
 from funcform.formula.powers import IDENTITY, Power
 from funcform.model.fit import Fit
@@ -39,7 +41,8 @@ def view_plot_call(view: View, data: Name, weights: str | None) -> str:
         method=None if view.method == View.method else view.method,
         span=None if view.span == View.span else view.span,
         points=None if view.points == (view.by is None) else view.points,
-        line=True if view.by is None else None,
+        line=True if view.by is None and view.shape is None else None,
+        shape=view.shape and (view.shape.text or "none"),
         adjust=" + ".join(map(term_text, view.adjust)) or None,
         weights=weights,
     )
@@ -55,11 +58,16 @@ def view_script(space: Workspace, view: View) -> str:
             if (~power.allows(values) & ~np.isnan(values)).any():
                 positive = Filter(name, ">=" if power.exponent > 0 else ">", "0")
                 steps.append(positive.select(space.table).code)
+    if view.shape == NOTHING and np.isnan(space.numbers(view.x)).any():
+        steps.append(Filter(view.x, "present").select(space.table).code)
     weights, setup = weights_code(space.table, space.weights, space.weights_column)
     formula = space.formula(view)
     if view.merges and len(space.factor(view.grouping, view.merges).categories) == 1:
         formula = formula.without(view.grouping)
-    columns = [*space.formula(view).columns, *filter(None, [space.weights_column])]
+    columns = [
+        *space.formula(replace(view, shape=None)).columns,
+        *filter(None, [space.weights_column]),
+    ]
     steps, data = table_code(space.table, columns, [*setup, *steps])
     model = call("fit = ff.lm", str(formula), data, weights=weights)
     return write_script(steps, [model, view_plot_call(view, data, weights), "plot"])

@@ -1,20 +1,27 @@
 """How a column that is not yet in a model is best shown beside it, and how it joins."""
 
-import math
+from dataclasses import replace
 from typing import NamedTuple
 
-from funcform.analysis.choosing.ranking import rank_predictors
-from funcform.analysis.columns.profile import profile_columns
+import numpy as np
+
+from funcform.analysis.choosing import ranking
+from funcform.analysis.columns.profile import profile_columns, unusable_reason
 from funcform.analysis.columns.restating import restates
+from funcform.analysis.shapes.shape import Shape
 from funcform.data.aliases import Progress, Table
-from funcform.data.columns import column_kind
+from funcform.data.columns import as_numbers, column_kind
 from funcform.data.tables import get_column
-from funcform.formula.expression import Column, Expression
-from funcform.formula.parsing import Formula, term_columns
-from funcform.formula.powers import IDENTITY, Power, as_power
+from funcform.errors import FuncformError
+from funcform.formula.expression import Call, Column, is_call
+from funcform.formula.parsing import Formula, Term
+from funcform.formula.powers import IDENTITY, LOG1P, Power
 from funcform.formula.transforms import power_of
 from funcform.model.fit import Fit
+from funcform.model.gains import Gain
 from funcform.text import number
+from funcform.views.density import finite_range
+from funcform.views.shapes import shape_of
 from funcform.views.view import View
 
 _MOST_SUSPECTS = 5
@@ -29,22 +36,33 @@ class Candidate(NamedTuple):
 
 def rank_candidates(fit: Fit, progress: Progress) -> dict[str, Candidate]:
     """The columns that could join a fit, strongest first."""
-    ranking = rank_predictors(fit, straighten=True, progress=progress)
-    ranked = {}
-    for row in ranking[ranking["bic_change"].notna()].itertuples():
-        power = None if math.isnan(row.power) else as_power(row.power)
-        verb = "improves" if row.bic_change < 0 else "worsens"
-        ranked[row.predictor] = Candidate(
-            candidate_view(fit, row.predictor, power),
-            f"{row.predictor} adds {number(row.r_squared_gain, 3)} to R² and {verb} BIC by "
-            f"{number(abs(row.bic_change), 3)}. {row.note}",
-        )
+    taken, ranked = {*fit.parsed.columns, fit.spec.weights_column}, {}
+    others = (name for name in fit.spec.table.columns if name not in taken)
+    names = [name for name in others if not unusable_reason(fit.column(name))]
+    for each in ranking.rank_candidates(fit, names, True, progress):
+        if each.gain is not None:
+            view = candidate_view(fit, each.name, each.shape)
+            ranked[each.name] = Candidate(view, _sentence(each, each.gain))
     # A copy of the response tops any ranking, and is no predictor.
     for name in list(ranked)[:_MOST_SUSPECTS]:
         if restates(fit.column(fit.parsed.columns[0]), fit.column(name)):
             warning = f"{name} restates the response, so it explains nothing."
             ranked[name] = Candidate(ranked.pop(name).view, warning)
     return ranked
+
+
+def _sentence(candidate: ranking.Candidate, gain: Gain) -> str:
+    shape, verb = candidate.shape, "improves" if gain.bic_change < 0 else "worsens"
+    form = ""
+    if shape is not None and shape.kind == "none":
+        form = ", as a line. The search would leave it out"
+    elif shape is not None and shape.variables:
+        kind = "levels" if shape.kind == "levels" else f"a {shape.kind}"
+        form = f", as {kind}" if shape.kind == "line" else f", as {kind}: {shape.text}"
+    return (
+        f"{candidate.name} adds {number(gain.r_squared_gain, 3)} to R² and {verb} BIC by "
+        f"{number(abs(gain.bic_change), 3)}{form}. {candidate.note}"
+    )
 
 
 def likely_response(data: Table) -> str | None:
@@ -55,34 +73,62 @@ def likely_response(data: Table) -> str | None:
     return usable[-1].name if usable else None
 
 
-def candidate_view(fit: Fit, column: str, power: Power | None) -> View:
-    """The candidate, adjusted for the model.
+def candidate_view(fit: Fit, column: str, shape: Shape | None) -> View:
+    """The candidate in a shape, adjusted for the model. One with no shape worth having is a line.
 
-    A factor is drawn along the model's first numeric term, if it has one on the ladder.
+    A factor is drawn along the model's first numeric column, in the shape that the model gives it.
     """
     formula = fit.parsed
-    y, y_power = formula.response.columns[0], power_of(formula.response) or IDENTITY
+    y = formula.response.columns[0]
+    y_power = LOG1P if formula.response == LOG1P.variable(y) else power_of(formula.response)
+    view = View(column, y, y_power=y_power or IDENTITY, adjust=formula.terms)
     if column_kind(get_column(fit.spec.table, column)) != "factor":
-        return View(column, y, None, power or IDENTITY, y_power, adjust=formula.terms)
-    for term in formula.terms:
-        along = term_columns(term)[0]
-        is_alone = sum(along in variable.columns for variable in formula.variables) == 1
-        if len(term) == 1 and along in fit.ranges and is_alone and (rung := power_of(term[0])):
-            others = tuple(other for other in formula.terms if other != term)
-            return View(along, y, column, rung, y_power, adjust=others)
-    return View(column, y, None, IDENTITY, y_power, adjust=formula.terms)
+        if shape is None or not shape.variables:
+            shape = shape_of([Column(column)])
+        return replace(view, x_power=_axis(fit, column, shape), shape=shape)
+    for along in formula.predictors:
+        variables = formula.using(along)
+        own = [(variable,) for variable in variables if variable.columns == (along,)]
+        is_apart = len(own) == len(variables) and set(own) <= set(formula.terms)
+        if along in fit.ranges and is_apart and not fit.design.factor_of(along):
+            shape = shape_of(variables)
+            power = _axis(fit, along, shape)
+            is_straight = len(variables) == 1 and power_of(variables[0]) == power
+            others = tuple(term for term in formula.terms if term not in own)
+            view = replace(view, x=along, by=column, x_power=power, adjust=others)
+            return view if is_straight else replace(view, shape=shape)
+    return view
+
+
+def _axis(fit: Fit, column: str, shape: Shape) -> Power:
+    """The power on which a shape's trend is straight, unless that axis would lose rows."""
+    (first, *_), values = shape.variables, as_numbers(get_column(fit.spec.table, column))
+    if isinstance(first, Call) and is_call(first, "ns", "poly"):
+        first = first.arguments[0]
+    power = power_of(first) or IDENTITY
+    return (
+        power
+        if power == IDENTITY or power.allows(np.array(finite_range(values))).all()
+        else IDENTITY
+    )
 
 
 def with_powers(formula: Formula, opened: View, chosen: View) -> Formula:
     """The model, with any power that was moved since the view opened."""
     if chosen.y_power != opened.y_power:
         formula = formula.substitute(formula.response, chosen.y_power.variable(chosen.y))
-    if chosen.by is not None and chosen.x_power != opened.x_power:
+    if chosen.by is not None and chosen.shape is None and chosen.x_power != opened.x_power:
         old = next(v for v in formula.variables if v.columns == (chosen.x,))
         formula = formula.substitute(old, chosen.x_power.variable(chosen.x))
     return formula
 
 
-def candidate_variable(view: View) -> Expression:
-    """The candidate of a view from `candidate_view`, as a formula's variable."""
-    return view.x_power.variable(view.x) if view.by is None else Column(view.by)
+def candidate_terms(view: View) -> list[Term]:
+    """The candidate of a view from `candidate_view`, as it is drawn there."""
+    if view.by is not None:
+        return [(Column(view.by),)]
+    if view.shape is None:
+        return [(view.x_power.variable(view.x),)]
+    if not view.shape.variables:
+        raise FuncformError(f"the shape on show is none, so {view.x} would add no term. Pick one.")
+    return [(variable,) for variable in view.shape.variables]

@@ -6,6 +6,7 @@ from funcform.analysis.checking.check_rows import acts_as_factor
 from funcform.analysis.checking.checks import check_continuous, check_factor, check_separation
 from funcform.analysis.checking.merge_cost import merge_cost
 from funcform.analysis.checking.verdicts import Verdict
+from funcform.analysis.shapes.shape import NOTHING
 from funcform.errors import FuncformError
 from funcform.model.fit import Fit
 from funcform.views.view import View
@@ -30,6 +31,8 @@ def check_view(space: Workspace, view: View) -> Judgement:
     """The verdicts alone, which take far less time than the notices."""
     try:
         fit, along = space.fit(view), view.x if view.by else None
+        if view.shape == NOTHING:
+            return Judgement((check_continuous(fit, view.x).matters,))
         is_factor = fit.design.factor_of(view.grouping) is not None
         return Judgement(_verdicts(fit, view.grouping, along, is_factor))
     except FuncformError as error:
@@ -44,7 +47,8 @@ def with_notices(checked: Judgement, space: Workspace, view: View, look_further:
             unmerged = space.fit(replace(view, merges=(), adjust=others))
             cost = merge_cost(unmerged, view.grouping, dict(view.merges)).sentence
             return replace(checked, notices=(cost, *checked.notices))
-        is_raw = others and not view.adjust
+        # A curve has no one slope to overturn.
+        is_raw = others and not view.adjust and (view.shape is None or view.shape.is_simple)
         if is_raw and (overturn := space.adjustment(replace(view, adjust=others)).overturn):
             return replace(checked, notices=(overturn, *checked.notices), overturned=True)
     except FuncformError as error:

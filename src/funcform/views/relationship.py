@@ -16,6 +16,7 @@ from funcform.model.least_squares import solve
 from funcform.text import counted, listing
 from funcform.views.density import MOST_DOTS, Cloud, DrawnRows, Range, count_points, finite_range
 from funcform.views.measures import Measure
+from funcform.views.shapes import DrawnShape, drawn_shape
 from funcform.views.view import View
 from funcform.views.workspace import Workspace
 
@@ -47,6 +48,7 @@ class Relationship:
     left_out: tuple[Floats, Floats]
     notes: tuple[str, ...]
     span: float = USUAL_SPAN
+    shape: DrawnShape | None = None
 
     @property
     def stacking(self) -> list[int]:
@@ -72,7 +74,8 @@ class Relationship:
 
 def relate(space: Workspace, view: View) -> Relationship:
     """Compute a view. Every row that is not drawn is counted in the notes."""
-    return PlacedRows(space, view).smoothed(view.method, view.span)
+    found = PlacedRows(space, view).smoothed(view.method, view.span)
+    return replace(found, shape=drawn_shape(space, view))
 
 
 class PlacedRows:

@@ -9,6 +9,7 @@ from funcform.views.density import DrawnRows
 from funcform.views.judgement import Judgement, check_view, with_notices
 from funcform.views.relationship import PlacedRows, Relationship
 from funcform.views.scenes.relationship import relationship_scene
+from funcform.views.shapes import drawn_shape
 from funcform.views.view import View
 from funcform.views.workspace import Workspace
 
@@ -19,6 +20,8 @@ class RememberedViews:
     """Threads may share it. `look_further` is as for `judge_view`."""
 
     def __init__(self, space: Workspace, look_further: bool) -> None:
+        self._smoothed = lru_cache(4)(self._smooth)
+        self._shapes = lru_cache(_VIEWS_KEPT)(partial(drawn_shape, space))
         self._placed = lru_cache(3)(partial(PlacedRows, space))
         self._checked = checked = lru_cache(_VIEWS_KEPT)(partial(check_view, space))
         self._judged = lru_cache(_VIEWS_KEPT)(
@@ -45,10 +48,18 @@ class RememberedViews:
         return view.model_part in tuple(self._judged_lately)
 
     def _rows(self, view: View) -> PlacedRows:
-        return self._placed(replace(view, method=View.method, span=View.span))
+        return self._placed(replace(_for_points(view), method=View.method, span=View.span))
 
     def _relationship(self, view: View) -> Relationship:
+        return replace(self._smoothed(_for_points(view)), shape=self._shapes(view.model_part))
+
+    def _smooth(self, view: View) -> Relationship:
         return self._rows(view).smoothed(view.method, view.span)
 
     def _drawn_rows(self, view: View) -> DrawnRows:
         return self._rows(view).drawn(self.relationship(view))
+
+
+def _for_points(view: View) -> View:
+    """A shape moves the points only through the terms that are adjusted for."""
+    return view if view.adjust else replace(view, shape=None)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
+from funcform.analysis.shapes.shape import Shape
 from funcform.data.columns import level_name
 from funcform.errors import FuncformError
 from funcform.formula.parsing import Term
@@ -40,6 +41,8 @@ class View:
     """Applied to `by` or, without one, to `x`."""
     left_out: tuple[int, ...] = ()
     """Positions of rows."""
+    shape: Shape | None = None
+    """How x enters the model. None is on `x_power`, which with a shape only sets the axis."""
 
     @property
     def grouping(self) -> str:

@@ -11,7 +11,9 @@ import pandas as pd
 from funcform.analysis.checking.adjustment import Adjustment, adjust
 from funcform.analysis.choosing.plausible import plausible_terms
 from funcform.analysis.columns.profile import unusable_reason
+from funcform.analysis.shapes.choice import ShapeChoice, find_shape
 from funcform.analysis.shapes.powers import straighter_in_logs
+from funcform.analysis.shapes.shape import NOTHING
 from funcform.analysis.smoothing.curves import SortedRows
 from funcform.data.aliases import Floats, Table
 from funcform.data.columns import (
@@ -32,6 +34,7 @@ from funcform.formula.powers import IDENTITY, LOG, Power
 from funcform.formula.tokens import quote_name
 from funcform.model.fit import Fit
 from funcform.model.spec import Spec
+from funcform.views.density import finite_range
 from funcform.views.measures import ShownLevels, commonest_levels, spread_out
 from funcform.views.view import Merges, View
 
@@ -50,6 +53,7 @@ class Workspace:
             min(max(_CACHED_ROWS // (len(self.table) + 1), 2), 4)
         )
         self.kind = lru_cache(None)(self._kind)
+        self._ends = lru_cache(None)(lambda name: np.array(finite_range(self.numbers(name))))
         self.factor = lru_cache(32)(self._factor)
         self._levels = remember(self._shown_levels)
         self.numbers = remember(self._numbers)
@@ -57,6 +61,8 @@ class Workspace:
         self._sorts = remember(self._sorted_rows)
         self._fits = lru_cache(2)(self._fit)
         self._adjustments = lru_cache(2)(self._adjustment)
+        self._choices = lru_cache(16)(self._shape_choice)
+        self._aics = lru_cache(64)(lambda view: self.fit(view).criterion(2))
         self._plausible = lru_cache(256)(self._plausible_terms)
 
     def is_usable(self, name: str) -> bool:
@@ -80,6 +86,8 @@ class Workspace:
     def formula(self, view: View) -> Formula:
         """The formula that the view stands for."""
         own = [(self.variable(view, name),) for name in (view.x, view.by) if name is not None]
+        if view.shape is not None:
+            own[:1] = [(variable,) for variable in view.shape.variables]
         return Formula(view.y_power.variable(view.y)).with_terms([*own, *view.adjust])
 
     def base_fit(self, view: View) -> Fit:
@@ -92,9 +100,23 @@ class Workspace:
     def fit(self, view: View) -> Fit:
         return self.adjustment(view).fit if view.adjust else self.base_fit(view)
 
+    def aic(self, view: View) -> float:
+        return self._aics(view.model_part)
+
+    def shape_choice(self, view: View) -> ShapeChoice | str:
+        """`find_shape` for x, beside the view's other terms and on its rows; or why it cannot."""
+        # Unless x's power costs rows, the search does not depend on it.
+        power = IDENTITY if self.allows(view.x, view.x_power) else view.x_power
+        return self._choices(replace(view, x_power=power, shape=NOTHING).model_part)
+
+    def allows(self, name: str, power: Power) -> bool:
+        """Whether every value of a column has a place on a power's axis."""
+        return power == IDENTITY or bool(power.allows(self._ends(name)).all())
+
     def plausible_terms(self, view: View) -> tuple[Term, ...]:
         """The table's other predictors that are worth allowing for."""
-        return self._plausible(replace(view, adjust=(), merges=(), left_out=()).model_part)
+        raw = replace(view, adjust=(), merges=(), left_out=(), shape=None)
+        return self._plausible(raw.model_part)
 
     def read_terms(self, view: View, adjust: Any) -> tuple[Term, ...]:
         """The terms that a user's `adjust` stands for: True, formula text, or a list of either."""
@@ -169,6 +191,8 @@ class Workspace:
         for name, power in (view.x, view.x_power), (view.y, view.y_power):
             if power != IDENTITY:
                 kept &= ~np.isnan(self.positions(name, power)) | np.isnan(self.numbers(name))
+        if view.shape == NOTHING:
+            kept &= ~np.isnan(self.numbers(view.x))
         table = self.table.copy(deep=False)
         if view.by is not None or self.kind(view.x) == "factor":
             table[view.grouping] = self.factor(view.grouping, view.merges)
@@ -181,6 +205,12 @@ class Workspace:
 
     def _adjustment(self, view: View) -> Adjustment:
         return adjust(self.base_fit(view), view.adjust, *self._roles(view))
+
+    def _shape_choice(self, view: View) -> ShapeChoice | str:
+        try:
+            return find_shape(self.fit(view), view.x)
+        except FuncformError as error:
+            return str(error)
 
     def _plausible_terms(self, view: View) -> tuple[Term, ...]:
         return plausible_terms(self.base_fit(view), *self._roles(view))

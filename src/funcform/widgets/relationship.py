@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from funcform.analysis.checking.verdicts import Verdict
-from funcform.analysis.shapes.powers import search_powers
 from funcform.analysis.smoothing.curves import METHODS
 from funcform.analysis.smoothing.loess import require_settings
 from funcform.analysis.smoothing.spans import USUAL_SPAN
@@ -16,6 +15,7 @@ from funcform.data.aliases import Table
 from funcform.data.columns import column_kind
 from funcform.data.tables import get_column
 from funcform.errors import FuncformError, require_choice
+from funcform.formula.parsing import Term
 from funcform.formula.powers import IDENTITY, as_power
 from funcform.plots.svg import Figure
 from funcform.session.fragments import verdict_lines
@@ -24,6 +24,7 @@ from funcform.session.view_code import view_script
 from funcform.views.density import DrawnRows
 from funcform.views.judgement import Judgement
 from funcform.views.remembered import RememberedViews
+from funcform.views.straightening import straightened
 from funcform.views.view import View
 from funcform.views.workspace import Workspace
 from funcform.widgets import controls
@@ -76,11 +77,8 @@ class RelationshipExplorer(RowExplorer):
 
     def straighten(self) -> None:
         """Move both axes to the powers that `find_powers` picks."""
-        view = replace(self._view(self._state), x_power=IDENTITY, y_power=IDENTITY)
-        fit = self._space.fit(view)
-        others = [name for name in fit.parsed.predictors if name != view.x]
-        powers = search_powers(fit, others, self.show_progress).powers
-        self.set(x_power=powers.get(view.x, 1), y_power=powers.get(view.y, 1))
+        view = straightened(self._space, self._view(self._state), self.show_progress)
+        self.set(x_power=view.x_power, y_power=view.y_power)
 
     def plot(self) -> "p9.ggplot":
         """The current view as a still plot."""
@@ -165,7 +163,10 @@ class RelationshipExplorer(RowExplorer):
 
     def _view(self, chosen: State) -> View:
         view = self._unadjusted_view(chosen)
-        return replace(view, adjust=self._space.read_terms(view, chosen["adjust"]))
+        return replace(view, adjust=self._adjusting_terms(view, chosen["adjust"]))
+
+    def _adjusting_terms(self, view: View, adjust: Any) -> tuple[Term, ...]:
+        return self._space.read_terms(view, adjust)
 
     def _unadjusted_view(self, chosen: State) -> View:
         x, y = chosen["x"], chosen["y"]
@@ -188,12 +189,17 @@ class RelationshipExplorer(RowExplorer):
         parts = [controls.code_line(str(self._space.formula(view)))]
         if view.merges:
             parts.append(controls.code_line(Collapse(view.grouping, view.merges).code()))
+        parts.append(controls.lines(self._remarks(chosen, view), "remark"))
         notes = list(scene.notes)
         if chosen["adjust"] is True and not view.adjust:
             notes.append("No other column is worth adjusting for.")
         parts += [controls.lines([" ".join(notes)], "muted"), _findings(found)]
         frame = Frame((Figure(scene, name="rows"),), "".join(parts), is_complete=is_complete)
         return self._with_left_out(frame, chosen)
+
+    def _remarks(self, chosen: State, view: View) -> list[str]:
+        """Sentences to stand under the formula."""
+        return []
 
     def _drawn_rows(self, chosen: State, name: str) -> DrawnRows:
         return self._views.drawn_rows(self._view(chosen))

@@ -1,18 +1,18 @@
-"""`ScatterExplorer`: which predictor, on which powers, makes the data straight?"""
+"""`ScatterExplorer`: which predictor, on which powers or in which shape, fits the data?"""
 
 from typing import Any
 
 from funcform.data.aliases import Table
 from funcform.widgets import controls
 from funcform.widgets.binding import Setting, State
-from funcform.widgets.relationship import RelationshipExplorer
+from funcform.widgets.shaping import ShapingExplorer
 
 
-class ScatterExplorer(RelationshipExplorer):
-    """The data, a smooth and the straight fit, with sliders for the predictor and the powers.
+class ScatterExplorer(ShapingExplorer):
+    """The data, a smooth and the straight fit, with sliders for the predictor, powers and shape.
 
-    The state is `x`, `y`, `x_power`, `y_power`, `span`, `method`, `adjust` and `left_out`. Each is
-    an attribute, and a keyword here.
+    The state is `x`, `y`, `x_power`, `y_power`, `shape`, `span`, `method`, `adjust` and
+    `left_out`. Each is an attribute, and a keyword here.
 
     >>> from funcform import datasets
     >>> explorer = ScatterExplorer(datasets.cars(), "speed", "dist")
@@ -25,10 +25,11 @@ class ScatterExplorer(RelationshipExplorer):
         super().__init__(data, weights, given=frozenset())
         self._numeric = frozenset(self._columns("numeric", "date"))
         predictor = self.bind(controls.predictor_slider(), "x", self._predictor_setting)
-        straighten = self.button("Straighten", "Search the powers for both axes", self.straighten)
+        tooltip = "Search the powers for both axes or, if none will do, the shapes"
+        straighten = self.button("Straighten", tooltip, self.straighten)
         self._open(
             controls.row(predictor, straighten, self._adjust_toggle(), self.copy_button(self.code)),
-            controls.row(*self._axis_controls()),
+            controls.row(*self._axis_controls(), self._shape_slider()),
             self._body(),
             x=x,
             y=y,

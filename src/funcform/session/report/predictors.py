@@ -19,7 +19,7 @@ from funcform.text import counted, listing
 from funcform.views.candidates import Candidate, candidate_view, rank_candidates
 from funcform.views.judgement import Judgement, judge_model
 from funcform.views.remembered import RememberedViews
-from funcform.views.reshaping import Predictor
+from funcform.views.shapes import shape_of
 from funcform.views.view import View
 from funcform.views.workspace import Workspace
 
@@ -42,12 +42,9 @@ def predictor_slider(project: Project, state: State, progress: Progress) -> str:
 
     def own_view(column: str) -> View:
         others = Formula(fit.parsed.response, fit.parsed.without(column).terms)
-        predictor = Predictor.of(fit, column)
-        return candidate_view(
-            replace(model, formula=str(others)).fit(table),
-            column,
-            predictor.power if predictor else None,
-        )
+        own = (term[0] for term in fit.parsed.terms if len(term) == 1)
+        shape = shape_of(variable for variable in own if variable.columns == (column,))
+        return candidate_view(replace(model, formula=str(others)).fit(table), column, shape)
 
     def candidate_frame(candidate: Candidate) -> str:
         about = html_lines([f"Not in the model. {candidate.sentence}"])

@@ -18,6 +18,7 @@ from funcform.views.scene import (
     keys_of,
     left_out_dots,
 )
+from funcform.views.shapes import DrawnShape
 
 _FEW_BANDS = 3
 _MOST_COVERED = 0.25
@@ -39,6 +40,9 @@ def relationship_scene(found: Relationship, smooth: bool = True, line: bool = Fa
         dots += cloud_dots(group.points, color, key)
     if found.by is not None:
         legend = tuple(Key(groups[i].name, _label(groups[i]), colors[i]) for i in found.stacking)
+    elif found.shape is not None:
+        paths.append(_shape_path(found.shape))
+        legend = keys_of(*paths)
     elif line and found.line is not None:
         x = np.array(found.x_range)
         paths.append(Path(x, found.line, palette.INK, "dashed", "straight fit"))
@@ -64,6 +68,15 @@ def relationship_scene(found: Relationship, smooth: bool = True, line: bool = Fa
     )
 
 
+def _shape_path(drawn: DrawnShape) -> Path:
+    """Each level is a flat mark, which stops short of its neighbours."""
+    x, y = drawn.x, drawn.y
+    if drawn.shape.kind == "levels":
+        reach = np.clip(0.35 * np.diff(x).min(), 0.008 * np.ptp(x), 0.03 * np.ptp(x))
+        x, y = np.add.outer(x, [-reach, reach, np.nan]).ravel(), y.repeat(3)
+    return Path(x, y, palette.INK, key=shorten(drawn.shape.text or "no term", 60))
+
+
 def _bands_flood(groups: tuple[Group, ...], x: Axis, y: Axis) -> bool:
     covered = 0.0
     for curve in (group.curve for group in groups):
@@ -80,7 +93,8 @@ def _label(group: Group) -> str:
 def _y_range(found: Relationship) -> Range:
     """The data's range, unless no points are drawn and the curves would be lost in it."""
     low, high = found.y_range
-    curves = finite_range(*(group.curve.fit for group in found.groups), np.array([low, high]))
+    fits = [group.curve.fit for group in found.groups] + ([found.shape.y] if found.shape else [])
+    curves = finite_range(*fits, np.array([low, high]))
     # Curves that overshoot into the margin alone leave the axis still from one view to the next.
     if np.abs(np.subtract(curves, found.y_range)).max() < MARGIN * (high - low):
         curves = found.y_range
@@ -88,6 +102,8 @@ def _y_range(found: Relationship) -> Range:
         return curves
     parts = [(g.curve.lower, g.curve.fit, g.curve.upper) for g in found.groups]
     dotted = [np.array(group.points.y_range) for group in found.groups if group.points]
-    drawn = finite_range(*(each for part in parts for each in part), *dotted, found.left_out[1])
+    drawn = finite_range(
+        *(each for part in parts for each in part), *fits, *dotted, found.left_out[1]
+    )
     drawn = max(drawn[0], curves[0]), min(drawn[1], curves[1])
     return drawn if drawn[1] - drawn[0] < 0.6 * (high - low) else curves

@@ -9,7 +9,7 @@ from funcform.formula.parsing import term_text
 from funcform.session.editor import Editor
 from funcform.session.history import State
 from funcform.session.steps import Collapse
-from funcform.views.candidates import candidate_variable, rank_candidates, with_powers
+from funcform.views.candidates import candidate_terms, rank_candidates, with_powers
 from funcform.views.view import View
 from funcform.views.workspace import Workspace
 from funcform.widgets import controls
@@ -34,13 +34,15 @@ class BuildTab(Tab):
         self._holder = ipywidgets.VBox()
         self._actions = [
             host.button(
-                "Straighten", "Search the powers for both axes", lambda: self.showing().straighten()
+                "Straighten",
+                "Search the powers for both axes or, if none will do, the shapes",
+                lambda: self.showing().straighten(),
             ),
             host.button(
                 "Keep powers", "Put the model's own columns on the powers shown", self._keep_powers
             ),
             host.single_button(
-                "Add", "Add this predictor, with the powers and merges shown", self._add
+                "Add", "Add this predictor, with the powers, shape and merges shown", self._add
             ),
         ]
         self._actions[-1].button_style = "primary"
@@ -113,7 +115,7 @@ class BuildTab(Tab):
         explorer = self.showing()
         view = explorer.chosen
         formula = with_powers(self.editor.fit.parsed, explorer.opened, view)
-        formula = formula.with_terms([*formula.terms, (candidate_variable(view),)])
+        formula = formula.plus(*candidate_terms(view))
         merges = [Collapse(view.grouping, view.merges)] if view.merges else []
         self.editor.set_formula(f"Add {view.grouping}: {formula}", formula, merges)
 

@@ -6,12 +6,15 @@ from dataclasses import replace
 from typing import Any
 
 from funcform.errors import FuncformError
+from funcform.formula.parsing import Term
+from funcform.formula.powers import LOG, LOG1P
 from funcform.views.view import View, as_merges
 from funcform.views.workspace import Workspace
 from funcform.widgets import controls
 from funcform.widgets.binding import Binding, Setting, State
 from funcform.widgets.merging import MergingExplorer
 from funcform.widgets.rows import RowExplorer
+from funcform.widgets.shaping import ShapingExplorer
 
 
 class EditingRows(RowExplorer):
@@ -26,8 +29,8 @@ class EditingRows(RowExplorer):
             self._leave_out(rows[0])
 
 
-class CandidateExplorer(EditingRows, MergingExplorer):
-    """Its powers and merges are a preview, until the candidate is added.
+class CandidateExplorer(EditingRows, ShapingExplorer, MergingExplorer):
+    """Its powers, shape and merges are a preview, until the candidate is added.
 
     Its owner moves `slider` among the candidates and calls `show`. `view_of` gives the view that
     each of them opens on, so that the neighbours can be sent ahead.
@@ -54,7 +57,7 @@ class CandidateExplorer(EditingRows, MergingExplorer):
         )
         self._bindings.append(self._candidates)
         self._open(
-            controls.row(*self._axis_controls(), self._points_toggle()),
+            controls.row(*self._axis_controls(), self._points_toggle(), self._shape_slider()),
             self._body(self._merge_controls()),
             **_opening(view),
         )
@@ -81,10 +84,25 @@ class CandidateExplorer(EditingRows, MergingExplorer):
         self._undoings.clear()
         self._undo.disabled = True
 
-    def _view(self, chosen: State) -> View:
-        return replace(self._unadjusted_view(chosen), adjust=chosen["adjust"])
+    def _adjusting_terms(self, view: View, adjust: Any) -> tuple[Term, ...]:
+        return tuple(adjust)
+
+    def _unadjusted_view(self, chosen: State) -> View:
+        """For a model of `log1p(y)`, that takes the log's place on the slider."""
+        view = super()._unadjusted_view(chosen)
+        is_log1p = view.y_power == LOG and self.opened.y_power == LOG1P
+        return replace(view, y_power=LOG1P) if is_log1p else view
 
 
 def _opening(view: View) -> dict[str, Any]:
-    powers = {"x_power": view.x_power, "y_power": view.y_power}
-    return {"x": view.x, "y": view.y, "by": view.by, "adjust": view.adjust, "merges": {}, **powers}
+    """A candidate's shape is sought again as the view changes. The model's own curve stays."""
+    return {
+        "x": view.x,
+        "y": view.y,
+        "by": view.by,
+        "x_power": view.x_power.exponent,
+        "y_power": view.y_power.exponent,
+        "shape": view.shape.kind if view.shape and view.by is None else view.shape,
+        "adjust": view.adjust,
+        "merges": {},
+    }

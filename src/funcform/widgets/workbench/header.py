@@ -13,6 +13,7 @@ from funcform.session.editor import Editor
 from funcform.session.project import Prepared
 from funcform.text import counted, number
 from funcform.widgets import controls
+from funcform.widgets.workbench.forms_bar import FormsBar
 from funcform.widgets.workbench.tab import Host, Tab
 
 
@@ -38,6 +39,7 @@ class Header(Tab):
         self._undo = host.button("Undo", "Take back the last step", editor.undo)
         self._redo = host.button("Redo", "Take the undone step again", editor.redo)
         self._summary = controls.text("grow", "one-line")
+        self._forms = FormsBar(editor, host)
         self.children = (
             controls.row(self._response, self._formula, self._undo, self._redo),
             controls.row(
@@ -48,6 +50,7 @@ class Header(Tab):
                 host.single_button("Report", "Write one page to share", self._report),
                 host.button("File", "Open another file, or show the reading options", toggle_files),
             ),
+            self._forms,
         )
 
     def forget_typing(self) -> None:
@@ -65,6 +68,7 @@ class Header(Tab):
         still = f"The model is still {editor.formula}. " if self._refused and editor.formula else ""
         line = escape(still + self._headline())
         self._summary.value = f'<div class="ff-muted" title="{line}">{line}</div>'
+        self._forms.show()
 
     def _headline(self) -> str:
         try:

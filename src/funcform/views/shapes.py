@@ -1,0 +1,139 @@
+"""The shape that a view gives its x: reading it, drawing it, and what the search says of it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, get_args
+
+import numpy as np
+
+from funcform.analysis.shapes.choice import ShapeChoice
+from funcform.analysis.shapes.shape import Kind, Shape
+from funcform.data.aliases import Floats
+from funcform.errors import FuncformError, did_you_mean
+from funcform.formula.expression import Column, Expression, is_call, is_comparison
+from funcform.formula.functions import gives_levels
+from funcform.formula.parsing import parse_formula
+from funcform.formula.tokens import quote_name
+from funcform.formula.transforms import find_breaks, find_transform
+from funcform.model.coded_rows import rows_with
+from funcform.text import number
+from funcform.views.density import finite_range
+from funcform.views.measures import Measure
+from funcform.views.tracks import Track
+from funcform.views.view import View
+from funcform.views.workspace import Workspace
+
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+
+@dataclass(frozen=True, eq=False)
+class DrawnShape:
+    """In positions along the axes: a path or, for levels, a point for each."""
+
+    shape: Shape
+    x: Floats
+    y: Floats
+
+
+def shape_of(variables: Iterable[Expression]) -> Shape:
+    """Some variables of one column, named for the most striking of them.
+
+    >>> shape_of(parse_formula("y ~ log(x) + I(x >= 1)").variables).kind
+    'step'
+    """
+    variables = tuple(variables)
+    kinds = set(map(_kind_of, variables))
+    if len(variables) > 1 and kinds <= {"line", "power"}:
+        return Shape("spline", variables)
+    striking: tuple[Kind, ...] = ("levels", "cycle", "step", "hinge", "spline", "power", "line")
+    return Shape(next((kind for kind in striking if kind in kinds), "none"), variables)
+
+
+def _kind_of(variable: Expression) -> Kind:
+    if is_comparison(variable):
+        return "step"
+    if gives_levels(variable):
+        return "levels"
+    if is_call(variable, "cycle"):
+        return "cycle"
+    if any(find_breaks(variable, {})):
+        return "hinge"
+    if isinstance(variable, Column):
+        return "line"
+    return "power" if find_transform(variable, {}) else "spline"
+
+
+def read_shape(shape: Any, x: str, y: str) -> Kind | Shape | None:
+    """What a user's `shape` stands for: a kind that is yet to be sought, or terms in `x`."""
+    if shape is None or isinstance(shape, Shape) or (isinstance(shape, str) and shape in KINDS):
+        return shape
+    terms = parse_formula(f"{quote_name(y)} ~ {shape}").terms if isinstance(shape, str) else [()]
+    if any(len(term) != 1 or term[0].columns != (x,) for term in terms):
+        raise FuncformError(
+            f"shape must be one of {', '.join(KINDS)}, or terms in {x} alone, not {shape!r}. "
+            + did_you_mean(str(shape), KINDS)
+        )
+    return shape_of(variable for (variable,) in terms)
+
+
+def with_shape_drawn(space: Workspace, view: View, wanted: Kind | Shape | None) -> View:
+    """The view with the search's best shape of a kind. If it has none, the straight fit stays."""
+    if wanted is None or isinstance(wanted, Shape):
+        return replace(view, shape=wanted)
+    found = (shape for shape in shapes_found(space, view) if shape.kind == wanted)
+    return replace(view, shape=next(found, None))
+
+
+def shapes_found(space: Workspace, view: View) -> list[Shape]:
+    """The best of each kind; none where the column cannot be searched."""
+    choice = space.shape_choice(view)
+    return [] if isinstance(choice, str) else choice.shapes
+
+
+def chosen_shape(choice: ShapeChoice) -> Shape:
+    return next(shape for shape in choice.shapes if shape.kind == choice.shape)
+
+
+def shape_sentence(space: Workspace, view: View, wanted: Kind | Shape) -> str:
+    """How the shape on show stands beside the one that the search chooses."""
+    choice = space.shape_choice(view)
+    if isinstance(choice, str):
+        return f"No shape was sought: {choice}"
+    best = chosen_shape(choice)
+    if view.shape == best:
+        return f"★ The search chooses this: {view.x} {best.describe()}."
+    preferred = f"{best.kind}, {best.text}" if best.variables else "none"
+    if view.shape is None:
+        return f"The search offers no {wanted} for {view.x}. It chooses ★ {preferred}."
+    shown, rival = (space.aic(replace(view, shape=each)) for each in (view.shape, best))
+    if not abs(shown - rival) >= 0.05:
+        standing = "fits as well"
+    else:
+        standing = f"is {number(abs(shown - rival), 3)} {'worse' if shown > rival else 'better'}"
+        standing += " in AIC"
+    if shown < rival:
+        standing += ", but gains too little to be worth explaining, or rests on a few rows"
+    return f"The search chooses ★ {preferred}. The shape on show {standing}."
+
+
+def drawn_shape(space: Workspace, view: View) -> DrawnShape | None:
+    """The view's fitted shape among its points. Smooths by level have none drawn over them."""
+    if view.shape is None or view.by is not None:
+        return None
+    fit, (x, y) = space.fit(view), space.points(view)
+    places = x[fit.used]
+    # Any row will do to hold the other columns at, since they only move the curve up or down.
+    row = int(fit.used.argmax())
+    held = {name: fit.spec.table[name].iloc[row] for name in fit.parsed.predictors}
+    held.pop(view.x, None)
+    if view.shape.kind == "levels":
+        values = np.unique(fit.coded.numbers(view.x))
+        grid = view.x_power.to_axis(values)
+    elif view.shape.variables:
+        track = Track(fit, Measure(view.x, view.x_power), finite_range(places))
+        grid, values = track.grid(held)
+    else:
+        grid = values = np.array(finite_range(places))
+    sign = 1 if view.y_power.increasing else -1
+    heights = fit.predictor.heights(rows_with(held, {view.x: values})) - fit.y[0]
+    return DrawnShape(view.shape, grid, y[row] + sign * heights)
