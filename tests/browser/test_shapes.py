@@ -7,7 +7,8 @@ from tests.browser.charts import curves, drag, eventually, middle, show
 from tests.browser.lab import evaluate, slider
 
 JUMP = (
-    "rng = np.random.default_rng(0); x, z = rng.uniform(1, 100, 600).round(1), rng.normal(size=600)\n"
+    "rng = np.random.default_rng(0)\n"
+    "x, z = rng.uniform(1, 100, 600).round(1), rng.normal(size=600)\n"
     "df = pd.DataFrame({'x': x, 'z': z, 'y': x / 10 + 12 * (x >= 60) + z + rng.normal(size=600)})\n"
 )
 

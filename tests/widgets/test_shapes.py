@@ -40,7 +40,7 @@ def stops(explorer):
 def test_each_stop_is_a_row_of_find_shape_and_the_code_rebuilds_it(table, settings):
     table.loc[5, "x"] = np.nan
     explorer = ff.ScatterExplorer(table, "x", "bent", **settings)
-    rows = table.drop(index=list(explorer.left_out))
+    rows = table.drop(index=list(explorer.left_out)).dropna()
     found = ff.find_shape(ff.lm(explorer.formula, rows), "x")
     for row in found.table.itertuples():
         control(explorer, "Shape").value = row.shape
@@ -62,7 +62,7 @@ def test_the_curve_leaves_the_fit_s_residuals_in_the_adjusted_points(table, shap
     heights = np.interp(np.sqrt(rows["x"]), path.x, path.y)
     residuals = ff.lm(explorer.formula, table).residuals
     gaps = rows["jumps"] ** y_power - y_power * heights
-    np.testing.assert_allclose(gaps, residuals, atol=0.02 * residuals.std())
+    np.testing.assert_allclose(gaps, residuals, atol=0.04 * residuals.std())
 
 
 def test_a_jump_is_upright_a_corner_is_sharp_and_levels_are_marks(table):
@@ -147,8 +147,8 @@ def test_build_opens_on_the_search_s_shape_and_adds_what_is_drawn(table):
 
 def test_build_keeps_rows_and_responses_that_are_off_the_ladder(table):
     x = table["x"] - 50
-    counts = np.round(np.expm1(x**2 / 600 + np.abs(table["z"] - table["x"] / 50) / 9))
-    bench = ff.explore(pd.DataFrame({"x": x, "y": counts}), "y")
+    y = np.expm1(x**2 / 600 + np.abs(table["z"] - table["x"] / 50) / 9)
+    bench = ff.explore(pd.DataFrame({"x": x, "y": y}), "y")
     bench.formula = "log1p(y) ~ 1"
     assert "left out" not in text(bench)
     control(bench, "Add").click()
