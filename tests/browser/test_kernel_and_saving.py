@@ -31,7 +31,8 @@ def test_frames_sent_ahead_show_at_once_and_late_ones_never_go_back(lab):
     explorer = show(page, SCATTER)
     title = explorer.locator(".ff-x-title")
     title.evaluate(RECORD)
-    eventually(page, lambda: evaluate(page, "all(map(w._picture.holds, w._planned))") == "True")
+    all_sent = "all(w._picture.holds(key, complete=False) for key in w._planned)"
+    eventually(page, lambda: evaluate(page, all_sent) == "True")
     for name in ("depth", "table", "x", "y"):
         slider(explorer, "Predictor").press("ArrowRight")
         assert title.text_content() == name

@@ -23,10 +23,14 @@ class RememberedViews:
         self._smoothed = lru_cache(4)(self._smooth)
         self._shapes = lru_cache(_VIEWS_KEPT)(partial(drawn_shape, space))
         self._placed = lru_cache(3)(partial(PlacedRows, space))
-        self._checked = checked = lru_cache(_VIEWS_KEPT)(partial(check_view, space))
-        self._judged = lru_cache(_VIEWS_KEPT)(
-            lambda view: with_notices(checked(view), space, view, look_further)
-        )
+        # Until their mends are found, verdicts hold on to their fit.
+        self._checked = checked = lru_cache(2)(partial(check_view, space))
+
+        def judge(view: View) -> Judgement:
+            found = with_notices(checked(view), space, view, look_further)
+            return replace(found, verdicts=tuple(each.settled() for each in found.verdicts))
+
+        self._judged = lru_cache(_VIEWS_KEPT)(judge)
         self._judged_lately: deque[View] = deque(maxlen=_VIEWS_KEPT)
         self.relationship = lru_cache(_VIEWS_KEPT)(self._relationship)
         self.drawn_rows = lru_cache(1)(self._drawn_rows)

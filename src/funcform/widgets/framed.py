@@ -101,11 +101,15 @@ class FramedExplorer(Explorer):
 
     def _start_idle_work(self) -> None:
         planned = self._planned if self._picture.is_open else {}
-        ahead = [partial(self._send_ahead, planned, key) for key in list(planned)[1:]]
+        # Every chart goes first. Slow text is worked out only for the two likeliest views.
+        quick, full = (
+            [partial(self._send_ahead, planned, key, can_wait) for key in list(planned)[1:]]
+            for can_wait in (False, True)
+        )
         if self._is_large:
-            self._idle.start([self._complete, self.still.update, *ahead])
+            self._idle.start([self._complete, self.still.update, *quick, *full[:2]])
         else:
-            self._idle.start([*ahead[:2], self.still.update, *ahead[2:]], urgent=[self._complete])
+            self._idle.start([*quick, self.still.update, *full[:2]], urgent=[self._complete])
 
     def _complete(self) -> None:
         planned = self._planned
@@ -115,12 +119,12 @@ class FramedExplorer(Explorer):
                 if planned is self._planned:
                     self._show(frame)
 
-    def _send_ahead(self, planned: dict[str, State], key: str) -> None:
-        if not self._picture.holds(key):
-            frame = self._frame(planned[key], can_wait=True)
+    def _send_ahead(self, planned: dict[str, State], key: str, can_wait: bool) -> None:
+        if not self._picture.holds(key, complete=can_wait):
+            frame = self._frame(planned[key], can_wait)
             with self._picture.sending:
                 # The user may have moved on meanwhile, and the frame may still be of use.
-                if self._planned.get(key) == planned[key]:
+                if self._planned.get(key) == planned[key] and not self._picture.holds(key):
                     self._picture.send_ahead(frame, key, planned[key])
 
     def _handle(self, event: Event) -> None:

@@ -1,59 +1,87 @@
-"""Work done in the pauses between a user's moves."""
+"""Work done in the pauses between a user's moves.
+
+One thread does it for every explorer. Several would fight the user's own moves for the interpreter,
+and each would keep the memory that its largest task had needed.
+"""
 
 import threading
+import time
+from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import partial
 from typing import TypeAlias
 
 from funcform.widgets.lifetime import running_kernel
 
-_BREATH_SECONDS, _PAUSE_SECONDS = 0.025, 0.1
-_THREAD_NAME = "funcform idle work"
+_BREATH_SECONDS, _PAUSE_SECONDS = 0.025, 0.12
 
 Task: TypeAlias = Callable[[], object]
 
 
-class IdleWork:
-    """Runs tasks on a thread once nothing has happened for a moment. New work cancels old."""
-
+class _Worker(threading.Thread):
     def __init__(self) -> None:
-        self._cancelled = threading.Event()
-        self._thread: threading.Thread | None = None
+        super().__init__(name="funcform idle work", daemon=True)
+        self.changed = threading.Condition()
+        self.queues: dict[IdleWork, deque[tuple[float, Task]]] = {}
+        """Each owner's tasks, with their earliest times. The owner that came last goes first."""
+        self.working_for: IdleWork | None = None
+
+    def run(self) -> None:
+        while True:
+            # If the user goes on to ask for this, they meet the same error, and see it then.
+            with suppress(Exception):
+                self._next_task()()
+
+    def _next_task(self) -> Task:
+        with self.changed:
+            self.working_for = None
+            self.changed.notify_all()
+            while True:
+                self.changed.wait_for(lambda: self.queues)
+                owner, queue = next(reversed(self.queues.items()))
+                if not queue:
+                    del self.queues[owner]
+                elif (delay := queue[0][0] - time.monotonic()) > 0:
+                    self.changed.wait(delay)
+                else:
+                    self.working_for = owner
+                    return queue.popleft()[1]
+
+
+_WORKER = _Worker()
+
+
+class IdleWork:
+    """One explorer's tasks, run once nothing has happened for a moment. New work cancels old."""
 
     @property
     def is_working_here(self) -> bool:
         """Whether the caller is a task, which no one is waiting for."""
-        return threading.current_thread().name == _THREAD_NAME
+        return threading.current_thread() is _WORKER
 
     def cancel(self) -> None:
-        self._cancelled.set()
+        with _WORKER.changed:
+            _WORKER.queues.pop(self, None)
 
     def finish(self) -> None:
         """Cancel, and wait for the task under way, so that nothing is remembered afterwards."""
-        self.cancel()
-        if self._thread is not None and self._thread is not threading.current_thread():
-            self._thread.join()
+        with _WORKER.changed:
+            self.cancel()
+            _WORKER.changed.wait_for(lambda: _WORKER.working_for is not self)
 
     def start(self, tasks: Iterable[Task], urgent: Iterable[Task] = ()) -> None:
         """`urgent` tasks wait only for what was just sent to leave.
 
         Outside a kernel no one is waiting, and nothing is run.
         """
-        self.cancel()
         if not running_kernel():
             return
-        self._cancelled = cancelled = threading.Event()
-
-        def work() -> None:
-            breathe, pause = (partial(cancelled.wait, s) for s in (_BREATH_SECONDS, _PAUSE_SECONDS))
-            queue: list[Task] = [breathe, *urgent, pause, *tasks]
-            for task in queue:
-                if cancelled.is_set():
-                    return
-                # If the user goes on to ask for this, they meet the same error, and see it then.
-                with suppress(Exception):
-                    task()
-
-        self._thread = threading.Thread(target=work, name=_THREAD_NAME, daemon=True)
-        self._thread.start()
+        now = time.monotonic()
+        queue = deque((now + _BREATH_SECONDS, task) for task in urgent)
+        queue.extend((now + _PAUSE_SECONDS, task) for task in tasks)
+        with _WORKER.changed:
+            self.cancel()
+            _WORKER.queues[self] = queue
+            if not _WORKER.is_alive():
+                _WORKER.start()
+            _WORKER.changed.notify_all()

@@ -73,7 +73,8 @@ class Picture(anywidget.AnyWidget):
         self.is_open = False
         """Whether a browser is listening."""
         self._report = report
-        self._held: dict[str, object] = {}
+        self._held: dict[str, tuple[object, bool]] = {}
+        """The state behind each frame that the browser holds, and whether it is complete."""
         self.sending = threading.RLock()
         controls.styled(self, "picture")
         for name in NO_MATH.split():
@@ -98,18 +99,19 @@ class Picture(anywidget.AnyWidget):
         was drawn for another state.
         """
         with self.sending:
-            self._held = {k: state for k, state in self._held.items() if wanted.get(k) == state}
-            if frame.is_complete and key in wanted:
-                self._held[key] = wanted[key]
+            self._held = {k: held for k, held in self._held.items() if wanted.get(k) == held[0]}
+            if key in wanted:
+                self._held[key] = wanted[key], frame.is_complete
             self.shown = frame
             self.frame = {"html": frame.html, "key": key, "move": move, "keep": list(self._held)}
 
-    def holds(self, key: str) -> bool:
-        return key in self._held
+    def holds(self, key: str, complete: bool = True) -> bool:
+        held = self._held.get(key)
+        return held is not None and (held[1] or not complete)
 
     def send_ahead(self, frame: Frame, key: str, state: object) -> None:
         with self.sending:
-            self._held[key] = state
+            self._held[key] = state, frame.is_complete
             self.send({"type": "ahead", "key": key, "text": frame.html})
 
     def copy(self, text: str) -> None:

@@ -86,6 +86,11 @@ class Verdict:
     def adding(self, sentence: str) -> "Verdict":
         return replace(self, finding=f"{self.finding} {sentence}")
 
+    def settled(self) -> "Verdict":
+        """With its advice found, so that it no longer keeps the fit in memory."""
+        advice = self._advice
+        return replace(self, advise=lambda: advice)
+
     @cached_property
     def _advice(self) -> Advice:
         return self.advise()
