@@ -7,6 +7,7 @@ from benchmarks.timing import HEADER
 
 PARTS = (
     "fitting",
+    "families",
     "smoothers",
     "checks",
     "choosing",

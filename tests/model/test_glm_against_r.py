@@ -63,3 +63,30 @@ def test_the_working_response_gives_back_the_coefficients(pair):
     root = np.sqrt(fit.working_weights)
     found = np.linalg.lstsq((fit.matrix.dense() * root).T, fit.working_y * root)[0]
     close(found, fit.coef)
+
+
+def test_tests_of_terms_and_of_nested_fits(pair):
+    fit, r = pair
+    close(ff.anova(fit).p_value.dropna(), r["by_term"])
+    close(ff.anova(fit.update(fit.parsed.without("g")), fit).p_value[1], r["between"])
+
+
+def test_statsmodels_gets_the_same_model(pair):
+    fit, r = pair
+    results = fit.to_statsmodels()
+    close(np.column_stack([results.params, results.bse]), np.array(r["table"])[:, :2])
+    close(results.predict(NEW), r["mean"])
+    close(results.get_prediction(NEW).predicted_mean, r["mean"])
+
+
+def test_a_candidates_gain_is_the_change_in_bic(pair):
+    fit, r = pair
+    if "*" not in r["formula"] and "0 +" not in r["formula"] and r["bic"] is not None:
+        ranking = ff.rank_predictors(fit.update(fit.parsed.without("g")), ["g", "shop"])
+        close(ranking.set_index("predictor").bic_change["g"], r["bic"] - r["smaller_bic"])
+
+
+def test_the_merge_path_ends_at_the_model_without_the_factor(pair):
+    fit, r = pair
+    if "*" not in r["formula"] and "0 +" not in r["formula"] and r["bic"] is not None:
+        close(ff.merge_path(fit, "g").table.bic.iloc[[0, -1]], [r["bic"], r["smaller_bic"]])

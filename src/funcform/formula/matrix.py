@@ -4,13 +4,14 @@ A factor's dummy columns are stored as one code a row, and products with them ar
 so their cost does not grow with the number of levels. All work goes chunk by chunk, in cache.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, combinations
 from typing import overload
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import blas
 
 from funcform.data.aliases import Bools, Floats, Ints
 
@@ -120,6 +121,26 @@ class Matrix:
                 result[each.places] += _sums(each, each.times(values[rows]))
         return result[:-1]
 
+    def round_trip(
+        self, coefficients: Floats, turn: Callable[[slice, Floats], Floats]
+    ) -> tuple[Floats, Floats]:
+        """X b, and X' v for the v that `turn` makes of it, in one pass and without any shifts."""
+        padded, products = np.append(coefficients, 0.0), np.zeros(self.n_rows)
+        result = np.zeros(self.n_columns + 1)
+        for rows in self.chunks(8):
+            plain = {place: column[rows] for place, column in self.plain.items()}
+            dummies, total = _indexed(self.dummies, rows), products[rows]
+            for place, column in plain.items():
+                blas.daxpy(column, total, a=padded[place])
+            for each in dummies:
+                total += each.times(padded[each.places].take(each.cells))
+            values = turn(rows, total)
+            for place, column in plain.items():
+                result[place] += blas.ddot(column, values)
+            for each in dummies:
+                result[each.places] += _sums(each, each.times(values))
+        return products, result[:-1]
+
     def sums_by(self, groups: Ints, n_groups: int, values: Floats) -> Floats:
         """X' v within each group of rows: one column of the result for each group."""
         result = np.zeros((self.n_columns + 1, n_groups))
@@ -205,8 +226,13 @@ class Matrix:
                 out[:] = each.cells[rows] == cell
                 if each.values is not None:
                     out *= each.values[rows]
-            taken = (each.take(rows) for each in coded)
-            yield rows, places, block, [replace(d, cells=d.cells.astype(np.intp)) for d in taken]
+            yield rows, places, block, _indexed(coded, rows)
+
+
+def _indexed(dummies: Iterable[Dummies], rows: slice) -> list[Dummies]:
+    """Some rows, with codes of the type that NumPy indexes by."""
+    taken = (each.take(rows) for each in dummies)
+    return [replace(each, cells=each.cells.astype(np.intp)) for each in taken]
 
 
 def ones(n_rows: int) -> Floats:

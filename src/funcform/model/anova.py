@@ -1,5 +1,6 @@
-"""F tests of one fit's terms, and of nested fits."""
+"""F and likelihood-ratio tests of one fit's terms, and of nested fits."""
 
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -21,7 +22,7 @@ def anova(fit: Fit, *larger: Fit) -> pd.DataFrame:
     [89.57, nan]
     """
     if not all(isinstance(each, Fit) for each in (fit, *larger)):
-        raise FuncformError("anova takes one or more fits from lm.")
+        raise FuncformError("anova takes one or more fits from lm or glm.")
     return _between([fit, *larger]) if larger else _by_term(fit)
 
 
@@ -51,33 +52,52 @@ def _by_term(fit: Fit) -> pd.DataFrame:
     """Type II: each term after every other that does not contain it."""
     terms, rows = fit.design.terms, []
     members = [set(term.variables) for term in terms]
+    is_gaussian = fit.fitted_family.is_gaussian
+
+    @cache
+    def loss(*places: int) -> tuple[float, int]:
+        if is_gaussian or not places:
+            return loss_from_ties(fit, np.array(places, dtype=int))
+        deviance, rank = fit._estimation.restricted(
+            np.delete(np.arange(len(fit.estimates)), places)
+        )
+        return max(deviance - fit.deviance, 0.0), fit.rank - rank
+
     for term, own in zip(terms, members, strict=True):
         above = [p for t, m in zip(terms, members, strict=True) if own < m for p in t.span.tolist()]
-        without_above = loss_from_ties(fit, np.array(above, dtype=int))
-        without_both = loss_from_ties(fit, np.array([*above, *term.span], dtype=int))
+        without_above, without_both = loss(*above), loss(*above, *term.span)
         df = without_both[1] - without_above[1]
         rows.append((term.text, without_both[0] - without_above[0] if df else np.nan, df))
     rows.append(("Residuals", fit.deviance, fit.df_residual))
-    table = pd.DataFrame(rows, columns=["term", "sum_sq", "df"])
+    table = pd.DataFrame(
+        rows, columns=["term", size := "sum_sq" if is_gaussian else "deviance", "df"]
+    )
     tested = table.df.where(table.index < len(terms))
-    return table.assign(**_f_tests(table.sum_sq.to_numpy(), tested.to_numpy(), fit._solution))
+    return table.assign(**_tests(table[size].to_numpy(), tested.to_numpy(), fit._solution))
 
 
 def _between(fits: list[Fit]) -> pd.DataFrame:
     for first, second in pairwise(fits):
         _require_nested(*sorted((first, second), key=lambda fit: fit.rank))
+    largest = max(fits, key=lambda fit: fit.rank)._solution
+    left, fall = ("rss", "sum_sq") if fits[0].fitted_family.is_gaussian else ("deviance", "change")
     table = pd.DataFrame(
         [(fit.formula, fit.df_residual, fit.deviance) for fit in fits],
-        columns=["formula", "df_residual", "rss"],
+        columns=["formula", "df_residual", left],
     )
-    table = table.assign(df=-table.df_residual.diff(), sum_sq=-table.rss.diff())
-    largest = max(fits, key=lambda fit: fit.rank)._solution
-    return table.assign(**_f_tests(table.sum_sq.to_numpy(), table.df.to_numpy(), largest))
+    # Negative binomial fits each have their own θ, so only their likelihoods can be compared.
+    misfits = pd.Series([fit.criterion(0) for fit in fits]) if largest.dispersion else table[left]
+    table = table.assign(df=-table.df_residual.diff(), **{fall: -misfits.diff()})
+    return table.assign(**_tests(table[fall].to_numpy(), table.df.to_numpy(), largest))
 
 
-def _f_tests(sum_sq: Floats, df: Floats, solution: Solution) -> dict[str, Floats]:
-    statistic = sum_sq / np.where(df != 0, df, np.nan) / (solution.variance or np.nan)
-    return {"statistic": statistic, "p_value": f_p_value(statistic, abs(df), solution.df_residual)}
+def _tests(falls: Floats, df: Floats, solution: Solution) -> dict[str, Floats]:
+    """F or, where the dispersion is known, χ²."""
+    ratio = falls / np.where(df != 0, df, np.nan) / (solution.variance or np.nan)
+    return {
+        "statistic": ratio * abs(df) if solution.dispersion else ratio,
+        "p_value": f_p_value(ratio, abs(df), solution.df_tests),
+    }
 
 
 def _require_nested(small: Fit, large: Fit) -> None:
@@ -87,13 +107,23 @@ def _require_nested(small: Fit, large: Fit) -> None:
             f"{pair} use different rows ({small.n:,} and {large.n:,}). Drop the rows with missing "
             "values before fitting both, or use compare."
         )
+    if small.family != large.family:
+        raise FuncformError(
+            f"{pair} have different families ({small.family} and {large.family}). Use compare."
+        )
     if not np.array_equal(small.y, large.y):
-        raise FuncformError(f"{pair} have different responses or rows, so F cannot compare them.")
+        raise FuncformError(
+            f"{pair} have different responses or rows, so no test can compare them."
+        )
     if not np.array_equal(small.weights, large.weights):  # type: ignore[arg-type]
         raise FuncformError(f"{pair} have different weights. Fit both with the same.")
     # A random blend of the small fit's columns lies in the large one's span only if all of them do.
     blend = np.random.default_rng(0).normal(size=small.rank)
     probe = small._solution.centred.times(small._solution.centred_root @ blend)
+    gap = (0 if small.offset is None else small.offset) - (
+        0 if large.offset is None else large.offset
+    )
+    probe += gap / (np.linalg.norm(gap) or 1.0)
     if solve(large.matrix, probe, large.weights, large.design.intercept).rss > 1e-10:
         raise FuncformError(
             f"{pair} are not nested: neither is a special case of the other. Use compare."

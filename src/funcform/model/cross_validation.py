@@ -1,11 +1,13 @@
-"""Predict each fold of rows from the others, by correcting the whole fit instead of refitting."""
+"""Predict each fold of rows from the others, by correcting the whole fit where that is exact."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from funcform.data.aliases import Floats, Ints, Progress
 from funcform.model.cross_products import NEGLIGIBLE, find_basis
+from funcform.model.estimation import estimate
 from funcform.model.fit import Fit
 from funcform.model.solution import row_variances
 
@@ -25,6 +27,8 @@ def held_out_predictions(fit: Fit, folds: Sequence[Ints], progress: Progress) ->
 
     It is NaN where they cannot give one, as for a level that they lack.
     """
+    if not fit.fitted_family.is_gaussian:
+        return _by_refitting(fit, folds, progress)
     solution, transform, predictions = fit._solution, fit.scale.transform, np.empty(fit.n)
     root, identity = solution.centred_root, np.eye(solution.rank)
     is_smeared = transform.has_mean and not transform.is_linear
@@ -46,5 +50,17 @@ def held_out_predictions(fit: Fit, folds: Sequence[Ints], progress: Progress) ->
             unseen = np.linalg.eigh(gram)[1][:, basis.rank :]
             parts = row_variances(solution.centred.take(rows), root @ unseen)
             predictions[rows[parts > NEGLIGIBLE * parts.max()]] = np.nan
+        progress(done / len(folds))
+    return predictions
+
+
+def _by_refitting(fit: Fit, folds: Sequence[Ints], progress: Progress) -> Floats:
+    problem, predictions = replace(fit.problem, family=fit.fitted_family), np.empty(fit.n)
+    for done, rows in enumerate(folds, 1):
+        others, held = np.delete(np.arange(fit.n), rows), problem.take(rows)
+        start = None if fit.is_separated else fit.eta[others]
+        solution = estimate(problem.take(others), start).solution
+        means = fit.fitted_family.inverse(held.eta_at(solution.coef))
+        predictions[rows] = np.where(solution.undetermined(held.matrix), np.nan, means)
         progress(done / len(folds))
     return predictions

@@ -146,8 +146,20 @@ class _Writer:
                     parts.append((np.nan, self.notation.times.join([functions[-1], *numeric])))
                 elif not np.isnan(constants):
                     parts.append((constants, self.notation.times.join(numeric)))
-        lines = [f"{self._variable(self.coded.formula.response)} = {self._sum(parts)}"]
-        return lines + self._power_law(functions), tables
+        offsets = self.coded.formula.offsets
+        parts += [
+            (np.nan, self._variable(each.arguments[0]))
+            for each in offsets
+            if isinstance(each, Call)
+        ]
+        lines = [f"{self._left_side()} = {self._sum(parts)}"]
+        return lines + ([] if offsets else self._power_law(functions)), tables
+
+    def _left_side(self) -> str:
+        response = self.coded.response
+        if response.family.is_gaussian:
+            return self._variable(response.variable)
+        return self.notation.word(response.linked_name)
 
     def _numeric_parts(self, term: CodedTerm) -> list[tuple[list[str], Floats]]:
         """Each product of numeric columns in a term, with its coefficients by level."""

@@ -1,55 +1,28 @@
 """Maximum likelihood for any family, by iteratively reweighted least squares."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from funcform.data.aliases import Bools, Floats, Ints
-from funcform.formula.matrix import Matrix, ones
-from funcform.model.cross_products import total_squares
+from funcform.model.cross_products import total_squares, weighted
 from funcform.model.family import Family
 from funcform.model.least_squares import solve
+from funcform.model.problem import Problem
 from funcform.model.solution import Solution
+from funcform.model.warm_start import approach, sample_rows
 
 MOST_STEPS = 100
 # A step that moves no row further than this leaves the next one with nothing but rounding to do.
 _SETTLED = 1e-6
+# Over many rows, the errors in the last weights average out.
+_SETTLED_IN_MANY = 1e-4
+_ROUGHLY, _SHORT = 0.1, 1e-4
 # A fall in deviance, in rows of average weight, that no longer changes any finite estimate.
 _FLAT = 1e-9
 _CERTAIN = 1e-7
 _MOST_HALVINGS = 30
-
-
-@dataclass(frozen=True, eq=False)
-class Problem:
-    """A design, a response and a family, as arrays."""
-
-    matrix: Matrix
-    y: Floats
-    weights: Floats | None
-    offset: Floats | None
-    family: Family
-    intercept: bool = True
-    rounding: Callable[[], Floats] | None = None
-
-    def take(self, rows: Ints | Bools) -> "Problem":
-        weights, offset = (a if a is None else a[rows] for a in (self.weights, self.offset))
-        matrix = self.matrix.take(rows)
-        return replace(self, matrix=matrix, y=self.y[rows], weights=weights, offset=offset)
-
-    def less_offset(self, eta: Floats) -> Floats:
-        return eta if self.offset is None else eta - self.offset
-
-    def eta_at(self, coefficients: Floats) -> Floats:
-        product = self.matrix.times(coefficients)
-        return product if self.offset is None else product + self.offset
-
-    def least_squares(self, response: Floats, weights: Floats | None) -> Solution:
-        return solve(
-            self.matrix, self.less_offset(response), weights, self.intercept, self.rounding
-        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +39,10 @@ class Estimation:
     has_converged: bool = True
     separated: Bools | None = None
     """Rows that the model can predict perfectly, by sending some coefficients to infinity."""
+
+    @property
+    def is_finite(self) -> bool:
+        return self.has_converged and self.separated is None
 
     @cached_property
     def eta(self) -> Floats:
@@ -95,15 +72,28 @@ class Estimation:
         problem, family, n = self.problem, self.family, len(self.problem.y)
         if family.is_gaussian:
             return total_squares(self.working_y, problem.weights, problem.intercept)
-        eta = np.zeros(n) if problem.offset is None else problem.offset
-        if problem.intercept and problem.offset is not None:
-            bare = replace(problem, matrix=Matrix(n, 1, {0: ones(n)}), family=family, rounding=None)
-            return estimate(bare, refit_family=False).deviance
-        if problem.intercept:
-            if not np.ptp(problem.y):
-                return 0.0
-            eta += family.link(np.average(problem.y, weights=problem.weights))
+        if problem.offset is not None or not problem.intercept:
+            return self.restricted(np.arange(int(problem.intercept)))[0]
+        if not np.ptp(problem.y):
+            return 0.0
+        eta = np.full(n, family.link(np.average(problem.y, weights=problem.weights)))
         return family.deviance(problem.y, eta, problem.weights)
+
+    def restricted(self, free: Ints, fixed: Floats | None = None) -> tuple[float, int]:
+        """The least deviance, and the rank, when only some coefficients are `free`, at this θ.
+
+        The rest are 0, or as in `fixed`, whose free ones are then where the search starts.
+        """
+        problem, start = replace(self.problem, family=self.family), None
+        if fixed is not None:
+            start, held = problem.eta_at(fixed), fixed.copy()
+            held[free] = 0.0
+            problem = replace(problem, offset=problem.eta_at(held) if len(free) else start)
+        if not len(free):
+            eta = np.zeros(len(problem.y)) if problem.offset is None else problem.offset
+            return self.family.deviance(problem.y, eta, problem.weights), 0
+        found = estimate(problem.select(free), start, refit_family=False)
+        return found.deviance, found.solution.rank
 
     def influence(self) -> dict[str, Floats]:
         """R's `fitted`, `residuals`, `rstandard`, `hatvalues` and `cooks.distance`."""
@@ -112,22 +102,35 @@ class Estimation:
 
 
 def estimate(
-    problem: Problem, start: Floats | None = None, refit_family: bool = True
+    problem: Problem,
+    start: Floats | None = None,
+    refit_family: bool = True,
+    settled: float = _SETTLED,
 ) -> Estimation:
     """Fisher scoring, from an `eta` if one is at hand. A step that does worse is halved."""
     family, y, weights = problem.family, problem.y, problem.weights
     if family.is_gaussian:
         solution = problem.least_squares(y, weights)
         return Estimation(problem, family, solution, solution.rss)
+    coef = None
+    if start is None and (picked := sample_rows(problem)) is not None:
+        sample = estimate(problem.take(picked), None, refit_family, _ROUGHLY)
+        if sample.is_finite:
+            coef, start, family = approach(problem, sample.solution, sample.family, refit_family)
+            settled = max(settled, _SETTLED_IN_MANY)
     eta = family.start(y, weights) if start is None else start
     flat = _FLAT * (1.0 if weights is None else weights.mean())
-    deviance, has_converged, separation = np.inf, False, None
+    stepping, deviance, has_converged, separation = problem, np.inf, False, None
     for _ in range(MOST_STEPS):
-        response, working_weights = family.working(y, eta, weights)
-        solution = problem.least_squares(response, working_weights)
-        step = problem.eta_at(solution.coef) - eta
-        reach, fall = np.abs(step).max(), working_weights @ np.square(step)
-        eta, deviance = _descend(problem, family, eta, step, deviance)
+        solution, step = _scoring_step(stepping, family, eta, coef)
+        reach, fall = np.abs(step).max(), weighted(step, solution.weights) @ step
+        if coef is not None and np.isinf(deviance) and reach > _SHORT:
+            deviance = family.deviance(y, eta, weights)
+        share, eta, deviance = _descend(problem, family, eta, step, deviance)
+        coef = solution.coef if coef is None else coef + share * solution.coef
+        if solution.rank == len(coef):
+            # Columns that were distinct stay so, however small separation makes some weights.
+            stepping = replace(stepping, rounding=None)
         before = family
         if refit_family:
             family = family.refitted(y, eta, weights, solution.df_residual)
@@ -135,31 +138,52 @@ def estimate(
             deviance = family.deviance(y, eta, weights)
         if reach > 0.1 and fall < flat:
             separation = _separation(problem, family, eta, solution)
-        is_still = reach < _SETTLED or (reach < 0.1 and fall < flat * 1e-3)
-        if has_converged := bool(separation or (is_still and _is_near(family, before, eta))):
+        is_still = reach < settled or (reach < 0.1 and fall < flat * 1e-3)
+        if has_converged := bool(
+            separation or (is_still and _is_near(family, before, eta, settled))
+        ):
             break
+    assert coef is not None
     rows, unbounded = separation or (None, None)
-    solution = replace(solution, dispersion=family.known_dispersion, unbounded=unbounded)
+    solution = replace(solution, coef=coef, dispersion=family.known_dispersion, unbounded=unbounded)
     return Estimation(problem, family, solution, max(deviance, 0.0), eta, has_converged, rows)
 
 
-def _is_near(family: Family, before: Family, eta: Floats) -> bool:
+def _scoring_step(
+    problem: Problem, family: Family, eta: Floats, coef: Floats | None
+) -> tuple[Solution, Floats]:
+    """The working fit and the change in `eta`. Given `coef`, the fit is of the change alone."""
+    response, weights = family.working(problem.y, eta, problem.weights)
+    if coef is None:
+        solution = problem.least_squares(response, weights)
+        return solution, problem.eta_at(solution.coef) - eta
+    response -= eta
+    solution = solve(problem.matrix, response, weights, problem.intercept, problem.rounding, False)
+    # A row that is fitted very badly has a residual too large to subtract from.
+    if max(response.max(), -response.min()) > 1e6:
+        return solution, problem.matrix.times(solution.coef)
+    return solution, np.subtract(response, solution.residuals, out=response)
+
+
+def _is_near(family: Family, before: Family, eta: Floats, tolerance: float) -> bool:
     """Whether refitting the family left the working weights as they were."""
+    if family == before:
+        return True
     top = family.inverse(eta.max(keepdims=True))
-    return bool(np.isclose(family.variance(top), before.variance(top), _SETTLED, 0).all())
+    return bool(np.isclose(family.variance(top), before.variance(top), tolerance, 0).all())
 
 
 def _descend(
     problem: Problem, family: Family, eta: Floats, step: Floats, before: float
-) -> tuple[Floats, float]:
-    for _ in range(_MOST_HALVINGS):
-        moved = eta + step
+) -> tuple[float, Floats, float]:
+    """The share of the step that is taken, with the `eta` and deviance that it leads to."""
+    for share in 0.5 ** np.arange(_MOST_HALVINGS):
+        moved = eta + share * step
         deviance = family.deviance(problem.y, moved, problem.weights)
         # A short step cannot overshoot, though rounding may make it seem to.
-        if deviance <= before or np.abs(step).max() < 1e-4:
+        if deviance <= before or share * np.abs(step).max() < _SHORT:
             break
-        step = step / 2
-    return moved, deviance
+    return share, moved, deviance
 
 
 def _separation(

@@ -21,12 +21,13 @@ from funcform.model.covariance import Covariance, as_table, estimate_covariance,
 from funcform.model.effects.describe import Effects, describe_effects
 from funcform.model.equation import Equation, write_equation
 from funcform.model.errors_choice import Errors
-from funcform.model.estimation import Problem, estimate
+from funcform.model.estimation import estimate
 from funcform.model.findings.evidence import Evidence
 from funcform.model.findings.finding import Findings
 from funcform.model.findings.kinds import FINDERS
 from funcform.model.link_scale import scale_of
 from funcform.model.prediction import Predictor
+from funcform.model.problem import Problem
 from funcform.model.response_scale import ResponseScale
 from funcform.model.responses import take_response
 from funcform.model.spec import Spec
@@ -119,7 +120,7 @@ class Fit:
         """The `Family`, with any θ or dispersion as estimated."""
         self.working_weights = solution.weights
         self.rank, self.df_residual = solution.rank, solution.df_residual
-        self.deviance = estimation.deviance
+        self.deviance, self.dispersion = estimation.deviance, solution.variance
         self.estimates = solution.coef
         """The coefficients as an array, in which a redundant one is 0."""
         self._covariances: dict[Errors, Covariance] = {}
@@ -175,6 +176,20 @@ class Fit:
         return self._estimation.working_y
 
     @property
+    def null_deviance(self) -> float:
+        """With no terms: for `lm`, the total sum of squares."""
+        return self._estimation.null_deviance
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether there are no residuals, and they are needed to say how much rows vary."""
+        return not self._solution.rss and not self._solution.dispersion
+
+    @property
+    def is_separated(self) -> bool:
+        return self._estimation.separated is not None
+
+    @property
     def is_redundant(self) -> Bools:
         return self._solution.is_redundant
 
@@ -220,6 +235,12 @@ class Fit:
         if deviance is None:
             deviance, rank = self.deviance if self._solution.df_tests else np.nan, self.rank
         return self.fitted_family.criterion(deviance, rank, self.n, penalty) + self._constant
+
+    def criterion_of(self, other: "Fit", penalty: float | None = None) -> float:
+        """That of another fit to these rows; with no likelihood, QAIC at this one's dispersion."""
+        if self.fitted_family.has_likelihood:
+            return other.criterion(penalty)
+        return self.criterion(penalty, other.deviance, other.rank)
 
     @cached_property
     def _constant(self) -> float:
@@ -378,7 +399,7 @@ class Fit:
 
         if not self.rank:
             raise FuncformError(f"there is no coefficient to hand over. {self.problems[0]}")
-        return to_statsmodels(self.coded, self._solution)
+        return to_statsmodels(self.coded, self._estimation)
 
     def __repr__(self) -> str:
         rows = [(term, number(value, 6)) for term, value in self.coef.items()]

@@ -31,6 +31,8 @@ class Gain:
     partial_r_squared: float
     unexplained: float
     """The share of the response's variation that the fit leaves without the candidate."""
+    likelihood_ratio: float | None = None
+    """For a family other than the Gaussian, how far −2 log-likelihood falls."""
 
     @property
     def r_squared_gain(self) -> float:
@@ -45,6 +47,9 @@ class Gain:
         return self._change(None)
 
     def _change(self, penalty: float | None) -> float:
+        if self.likelihood_ratio is not None:
+            cost = np.log(self.n) if penalty is None else penalty
+            return float(cost * self.df - self.likelihood_ratio)
         left = max(1 - self.partial_r_squared, NEGLIGIBLE)
         before, after = GAUSSIAN.criterion(
             np.array([1, left]), np.array([0, self.df]), self.n, penalty
@@ -60,6 +65,8 @@ class _Baseline:
     rank: int
     rss: float
     total: float
+    dispersion: float | None = None
+    """For a family other than the Gaussian, whose `rss` and `total` are deviances."""
     basis: Basis | None = None
     score: Floats | None = None
     """How the fit moves on losing the other rows, in `basis`."""
@@ -74,23 +81,31 @@ class _Baseline:
     def gain(self, explained: float, df: int) -> Gain:
         left = self.rss / self.total if self.total else 0.0
         share = min(explained / self.rss, 1.0) if self.rss else 0.0
-        return Gain(self.n, df, self.n - self.rank - df, share, left)
+        ratio = self.dispersion and share * self.rss / self.dispersion
+        return Gain(self.n, df, self.n - self.rank - df, share, left, ratio)
+
+
+def _whole(fit: Fit, dispersion: float) -> _Baseline:
+    scaling = None if fit.fitted_family.is_gaussian else dispersion
+    return _Baseline(fit.n, fit.rank, fit.deviance, fit.null_deviance, scaling)
 
 
 class Gains:
-    """Scores variables that are given on the fit's rows, with missing values allowed."""
+    """Scores variables that are given on the fit's rows, with missing values allowed.
+
+    For `lm` the gains are exact. For `glm` they are score tests, which weak candidates bear out.
+    """
 
     def __init__(self, fit: Fit) -> None:
         self._fit, self._solution = fit, fit._solution
-        self._weighted_residuals = weighted(fit._solution.residuals, fit.weights)
-        total = total_squares(fit.y, fit.weights, fit.parsed.intercept)
-        self._whole = _Baseline(fit.n, fit.rank, fit.deviance, total)
+        self._weighted_residuals = weighted(fit._solution.residuals, fit.working_weights)
+        self._whole = _whole(fit, fit.dispersion)
 
     def of_factor(self, factor: pd.Categorical) -> Gain:
         fit, count = self._fit, len(factor.categories) + 1
         # Missing values go to a first group, which is then dropped.
         groups = factor.codes.astype(np.intp) + 1
-        weights = np.ones(fit.n) if fit.weights is None else fit.weights
+        weights = np.ones(fit.n) if fit.working_weights is None else fit.working_weights
         sizes = np.bincount(groups, weights, count)[1:].astype(float)
         products = self._solution.centred.sums_by(groups, count, weights)[:, 1:]
         baseline = self._baseline(groups == 0)
@@ -128,7 +143,7 @@ class Gains:
                 np.subtract(values[rows], origin, out=out)
             for place in gappy:
                 np.putmask(block[place], gaps[place][rows], 0.0)
-            heavy = block if fit.weights is None else block * fit.weights[rows]
+            heavy = block if fit.working_weights is None else block * fit.working_weights[rows]
             sizes += np.matmul(heavy[:, None, :], block[:, :, None]).ravel()
             products[-1] += block @ self._weighted_residuals[rows]
             if design.n_columns <= _MOST_DENSE:
@@ -150,17 +165,24 @@ class Gains:
             gram, score = self._solution.share_of(np.flatnonzero(present))
         basis = find_basis(gram, np.ones(len(gram)))
         score = basis.coordinates(score)
+        if dispersion := self._whole.dispersion:
+            deviance = float(np.square(fit._estimation.residuals[present]).sum() - score @ score)
+            total = self._whole.total * present.mean()
+            return _Baseline(
+                int(present.sum()), basis.rank, deviance, total, dispersion, basis, score
+            )
         before = float((self._weighted_residuals * present) @ self._solution.residuals)
         rss = before - float(score @ score)
-        y, weights = fit.y[present], None if fit.weights is None else fit.weights[present]
+        y, weights = fit.working_y[present], None if fit.weights is None else fit.weights[present]
         total = total_squares(y, weights, fit.parsed.intercept)
         rss = rss if rss > NEGLIGIBLE * before else 0.0
-        return _Baseline(len(y), basis.rank, rss, total, basis, score)
+        return _Baseline(len(y), basis.rank, rss, total, None, basis, score)
 
 
 def gain_between(small: Fit, large: Fit) -> Gain:
     """The gain from one fit to a larger one of the same rows."""
-    total = total_squares(small.y, small.weights, small.parsed.intercept)
-    baseline = _Baseline(small.n, small.rank, small.deviance, total)
-    df = large.rank - small.rank
-    return baseline.gain(max(small.deviance - large.deviance, 0.0) if df else 0.0, df)
+    df, fall = large.rank - small.rank, small.deviance - large.deviance
+    if large._solution.dispersion:
+        # Each negative binomial fit has its own θ, and so its own scale of deviance.
+        fall = small.criterion(0) - large.criterion(0)
+    return _whole(small, large.dispersion).gain(max(fall, 0.0) if df else 0.0, df)

@@ -28,11 +28,13 @@ def solve(
     weights: Floats | None = None,
     intercept: bool = True,
     rounding: Callable[[], Floats] | None = None,
+    refine: bool = True,
 ) -> Solution:
     """Fit `y`, with positive weights. `intercept` says that the first column is all ones.
 
     Of columns that depend on one another, the earliest are kept, as in R. `rounding` gives the
-    share of each column that may be rounding, and is asked only if that could matter.
+    share of each column that may be rounding, and is asked only if that could matter. A caller
+    that iterates need not `refine`, which wins back the digits that cross-products lose.
     """
     centred, y_shift = (matrix.centred(1), middle(y)) if intercept else (matrix, 0.0)
     shifts = np.zeros(matrix.n_columns)
@@ -60,9 +62,8 @@ def solve(
         _is_large(matrix) and _condition(upper[:, kept]) < _WELL_CONDITIONED
     )
 
-    # Cross-products need a second round to win back the digits that they lose.
     coef = np.zeros(matrix.n_columns)
-    for _ in range(2 if effects is None else 1):
+    for _ in range(2 if effects is None and refine else 1):
         if effects is None:
             weighted = residuals if weights is None else residuals * weights
             step = centred_root @ (centred_root.T @ centred.transposed_times(weighted))

@@ -23,10 +23,6 @@ class LinkScale(ResponseScale):
         self.transform = Transform(rows.response.name, self._family.link_steps)
 
     @property
-    def label(self) -> str:
-        return f"log(mean {self.name})"
-
-    @property
     def original(self) -> Floats:
         return self._rows.y
 
@@ -56,10 +52,6 @@ class ChanceScale(LinkScale):
     @property
     def name(self) -> str:
         return f"the chance of {self._rows.response.event}"
-
-    @property
-    def label(self) -> str:
-        return f"log-odds of {self._rows.response.event}"
 
     @property
     def unit(self) -> str:

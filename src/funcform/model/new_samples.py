@@ -1,10 +1,14 @@
 """Draw new responses from a fit, and refit two of its coefficients to each."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 
 from funcform.data.aliases import Bools, Floats
 from funcform.model.covariance import cluster_codes
+from funcform.model.estimation import estimate
 from funcform.model.fit import Fit
 from funcform.model.solution import MAX_KEPT_CELLS
 
@@ -61,7 +65,7 @@ class PairSampler:
         variances = np.vecdot(errors, errors) / self._solution.df_residual
         uu, uv, vv = self._meat(errors)
         classical = u * u + v * v <= radii[0] ** 2 * variances
-        robust = u * u * vv - 2 * u * v * uv + v * v * uu < radii[1] ** 2 * (uu * vv - uv * uv)
+        robust = _is_inside(u, v, uu, uv, vv, radii[1])
         return offsets.T @ self._upper, classical, robust
 
     def _meat(self, residuals: Floats) -> Floats:
@@ -77,3 +81,36 @@ class PairSampler:
         solution = self._solution
         roots = 1.0 if solution.weights is None else np.sqrt(solution.weights)
         return np.array([solution.column_along(solution.rotated(r * roots)) for r in responses])
+
+
+class FamilySampler:
+    """As `PairSampler`, for a response that is drawn from its family and so must be refitted."""
+
+    def __init__(self, fit: Fit, places: tuple[int, int]) -> None:
+        self._fit, self._places = fit, list(places)
+
+    def draw(
+        self, generator: np.random.Generator, size: int, radii: tuple[float, float]
+    ) -> tuple[Floats, Bools, Bools]:
+        """A sample that separates has no estimates, and neither of its regions holds the truth."""
+        fit, family = self._fit, self._fit.fitted_family
+        errors, held = np.full((size, 2), np.nan), np.zeros((2, size), dtype=bool)
+        for index in range(size):
+            y = family.simulate(generator, fit._estimation.means, fit.weights)
+            found = estimate(replace(fit.problem, y=y, family=family), fit.eta)
+            if not found.is_finite:
+                continue
+            solution, root = found.solution, found.solution.root[self._places]
+            errors[index] = u, v = (solution.coef - fit.estimates)[self._places]
+            meats = (
+                solution.variance * np.eye(solution.rank),
+                solution.meat(solution.row_variances(2)),
+            )
+            for out, meat, radius in zip(held, meats, radii, strict=True):
+                (uu, uv), (_, vv) = root @ meat @ root.T
+                out[index] = _is_inside(u, v, uu, uv, vv, radius)
+        return errors, held[0], held[1]
+
+
+def _is_inside(u: Any, v: Any, uu: Any, uv: Any, vv: Any, radius: float) -> Any:
+    return u * u * vv - 2 * u * v * uv + v * v * uu < radius**2 * (uu * vv - uv * uv)

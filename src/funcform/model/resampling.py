@@ -5,16 +5,16 @@ normal equations are close to the identity, so solving them loses no digits, how
 are scaled.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
 from funcform.data.aliases import Floats, Ints
-from funcform.model.cross_products import inverse_roots
+from funcform.model.cross_products import inverse_roots, weighted
+from funcform.model.estimation import estimate
 from funcform.model.fit import Fit
-from funcform.model.least_squares import solve
 from funcform.model.solution import MAX_KEPT_CELLS
 
 # A resample that keeps less than this of the fit's information in some direction is refitted.
@@ -34,6 +34,9 @@ class Resampler:
     def estimates(self, counts: Floats) -> Floats:
         """A row of coefficients for each row of counts, NaN where they cannot all be estimated."""
         solution = self.fit._solution
+        if not self.fit.fitted_family.is_gaussian:
+            blank = np.zeros(len(solution.coef))
+            return np.array([blank + self._refit(self._by_row(each)) for each in counts])
         grams, scores = self._normal_equations(counts)
         roots = inverse_roots(grams, _NEARLY_SINGULAR)
         steps = (roots @ (roots.mT @ scores[..., None]))[..., 0]
@@ -52,10 +55,10 @@ class Resampler:
         if rank <= _MOST_PAIRED and self.n_units * len(first) <= MAX_KEPT_CELLS:
             sums[:, first, second] = sums[:, second, first] = counts @ self._unit_products
         else:
-            weighted = solution.weighted(solution.residuals)
+            products = solution.weighted(solution.residuals)
             for out, by_row in zip(sums, map(self._by_row, counts), strict=True):
                 out[:-1, :-1] = solution.meat(by_row)
-                out[-1, :-1] = solution.rotated(by_row * weighted)
+                out[-1, :-1] = solution.rotated(by_row * products)
         return sums[:, :-1, :-1], sums[:, -1, :-1]
 
     @cached_property
@@ -80,8 +83,9 @@ class Resampler:
         for variable, levels in fit.design.levels.items():
             if not np.bincount(fit.values(variable).codes, counts, len(levels.categories)).all():
                 return np.nan
-        weights = fit._solution.weighted(counts)[drawn]
-        solution = solve(
-            fit.matrix.take(drawn), fit.y[drawn], weights, fit.design.intercept, fit.coded.rounding
+        problem = replace(
+            fit.problem, weights=weighted(counts, fit.weights), family=fit.fitted_family
         )
-        return solution.coef if np.array_equal(solution.kept, fit._solution.kept) else np.nan
+        found = estimate(problem.take(np.flatnonzero(drawn)), fit.eta[drawn])
+        is_whole = found.is_finite and np.array_equal(found.solution.kept, fit._solution.kept)
+        return found.solution.coef if is_whole else np.nan

@@ -45,8 +45,8 @@ class ResponseScale:
 
     @property
     def label(self) -> str:
-        """What the model's scale measures, such as "log(price)" or "log-odds of sold"."""
-        return str(self._rows.formula.response)
+        """What the model's scale measures, such as "log(price)" or "log-odds(sold)"."""
+        return self._rows.response.linked_name
 
     def mean_at(self, heights: Floats) -> Floats:
         """Values on the model's scale, in the response's own units."""

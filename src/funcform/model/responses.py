@@ -50,6 +50,13 @@ class Response:
         return self.name if is_plain or not self.labels else f"{self.name} = {self.labels[1]}"
 
     @property
+    def linked_name(self) -> str:
+        """What the terms add up to."""
+        if self.family.is_gaussian:
+            return str(self.variable)
+        return f"log-odds({self.event})" if self.family == BINOMIAL else f"log(mean {self.name})"
+
+    @property
     def sentence(self) -> str:
         if self.family.is_gaussian:
             return f"{self.name} is taken as a number."

@@ -33,12 +33,14 @@ class Diagnostics:
     spread: Panel
     leverage: Panel
     notes: tuple[str, ...]
+    linked: str | None = None
+    """For a fit by `glm`, what its link's scale measures."""
 
 
 def diagnose(fit: Fit) -> Diagnostics:
     """Rows with leverage 1 have no standardised residual, and are left out with a note."""
-    if not fit.deviance:
-        raise FuncformError(f"there are no residuals to diagnose. {fit.problems[-1]}")
+    if not fit.deviance or not fit.df_residual:
+        raise FuncformError(" ".join(["there are no residuals to diagnose.", *fit.problems[-1:]]))
     measures, notes = fit.influence(), list(fit.notes)
     usable = measures["leverage"] < 1
     rows = slice(None) if usable.all() else usable
@@ -46,7 +48,14 @@ def diagnose(fit: Fit) -> Diagnostics:
         notes.append(f"{counted(int((~usable).sum()), 'row')} left out: leverage 1.")
     labels = fit.column(fit.parsed.columns[0]).index[rows]
     fitted, residuals, standard, leverage, cooks = (values[rows] for values in measures.values())
-    if fit.weights is not None:
+    swaying, is_linked = standard, not fit.fitted_family.is_gaussian
+    if is_linked:
+        # Cook's distance follows Pearson's residual, which its contours then need.
+        swaying = np.sign(residuals) * np.sqrt(cooks * fit.rank * (1 - leverage) / leverage)
+        fitted, residuals = fit.eta[rows], quantile_residuals(fit)[rows]
+        standard = residuals
+        notes.append("Quantile residuals are randomised, and are normal if the model is right.")
+    elif fit.weights is not None:
         residuals = residuals * np.sqrt(fit.weights[rows])
     size, by_fitted = np.abs(standard), SortedRows(fitted)
 
@@ -70,13 +79,25 @@ def diagnose(fit: Fit) -> Diagnostics:
         ),
         against_fitted(np.sqrt(size), ()),
         Panel(
-            count_points(leverage, standard),
+            count_points(leverage, swaying),
             None,
             _cooks_contours(leverage.max(), fit.rank),
-            named(leverage, standard, cooks),
+            named(leverage, swaying, cooks),
         ),
         tuple(notes),
+        fit.scale.label if is_linked else None,
     )
+
+
+def quantile_residuals(fit: Fit) -> Floats:
+    """Dunn and Smyth's (1996): each row's place in its own distribution, as a normal quantile."""
+    family, coded = fit.fitted_family, fit.coded
+    trials = fit.weights if coded.trials is None else coded.trials
+    below, through = family.cumulative(
+        fit.y, family.inverse(fit.eta), None if fit.response.labels else trials
+    )
+    chances = below + np.random.default_rng(0).random(fit.n) * (through - below)
+    return special.ndtri(chances.clip(1e-15, 1 - 1e-15))
 
 
 def _largest(values: Floats) -> list[int]:

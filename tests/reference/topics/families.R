@@ -33,7 +33,8 @@ describe <- function(formula, family, weights = "") {
     anova(smaller, fit, test = if (test == "F") "F" else "Chisq")
   list(
     formula = formula, family = family, weights = weights, table = unname(coef(summary(fit))),
-    aic = AIC(fit), bic = BIC(fit), deviance = deviance(fit), null_deviance = fit$null.deviance,
+    aic = AIC(fit), bic = BIC(fit), smaller_bic = BIC(smaller),
+    deviance = deviance(fit), null_deviance = fit$null.deviance,
     theta = fit$theta, dispersion = summary(fit)$dispersion,
     r_squared = if (family == "gaussian") 1 - deviance(fit) / deviance(null),
     link = unname(link$fit), link_error = unname(link$se.fit),

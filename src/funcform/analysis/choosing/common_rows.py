@@ -1,7 +1,7 @@
 """Fit several models of one response to the rows that all of them can use."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,9 @@ from funcform.data.columns import as_weights
 from funcform.data.tables import as_frame, get_column
 from funcform.errors import FuncformError
 from funcform.formula.parsing import Formula, parse_formula
+from funcform.model.family import GAUSSIAN, Family
 from funcform.model.fit import Fit
+from funcform.model.responses import take_response
 from funcform.model.spec import Spec
 from funcform.text import counted, listing
 
@@ -24,6 +26,7 @@ class _Model:
     text: str
     parsed: Formula
     table: pd.DataFrame
+    family: Family
     places: Ints | None = None
     """Where each row of the data stands in `table`, or -1. None if they have the same rows."""
     fit: Fit | None = None
@@ -42,11 +45,11 @@ class _Model:
             if self.places is None and shared.all()
             else self.table[list(self.parsed.columns)].iloc[rows]
         )
-        return Fit(Spec(self.parsed, table, weights, text=self.text))
+        return Fit(Spec(self.parsed, table, weights, family=self.family, text=self.text))
 
 
 def fit_on_common_rows(
-    formulas: Sequence[str | Fit], data: Table, weights: Any
+    formulas: Sequence[str | Fit], data: Table, weights: Any, family: str | None = None
 ) -> tuple[list[Fit], list[str]]:
     """The fits, and a note on any rows that were left out."""
     given = [each for each in formulas if isinstance(each, Fit)]
@@ -55,6 +58,7 @@ def fit_on_common_rows(
     table = given[0].spec.table if data is None else as_frame(data)
     models = [_read_model(each, table) for each in formulas]
     _require_one_response(models)
+    models = _with_families(models, family)
 
     gaps: dict[str, Bools] = {}
     for model in models:
@@ -94,7 +98,7 @@ def fit_on_common_rows(
 def _read_model(formula: str | Fit, table: pd.DataFrame) -> _Model:
     if not isinstance(formula, Fit):
         parsed = parse_formula(formula, table.columns)
-        return _Model(formula.strip(), parsed, table)
+        return _Model(formula.strip(), parsed, table, GAUSSIAN)
     places, own = None, formula.spec.table.index
     if not own.equals(table.index):
         if not own.is_unique:
@@ -103,7 +107,23 @@ def _read_model(formula: str | Fit, table: pd.DataFrame) -> _Model:
                 "be matched. Give its formula as text."
             )
         places = own.get_indexer(table.index)
-    return _Model(formula.formula, formula.parsed, formula.spec.table, places, formula)
+    return _Model(
+        formula.formula, formula.parsed, formula.spec.table, formula.spec.family, places, formula
+    )
+
+
+def _with_families(models: Sequence[_Model], family: str | None) -> list[_Model]:
+    """Formulas take the family asked for, or the first fit's; among transforms, they mean `lm`."""
+    first = next((model for model in models if model.fit), None)
+    is_mixed = len({model.parsed.response for model in models}) > 1
+
+    def family_of(model: _Model) -> Family:
+        response, asked = model.parsed.response, family or (GAUSSIAN if is_mixed else None)
+        if not family and first and first.parsed.response == response:
+            asked = first.family
+        return take_response(response, model.table, asked).family
+
+    return [model if model.fit else replace(model, family=family_of(model)) for model in models]
 
 
 def _require_one_response(models: Sequence[_Model]) -> None:
@@ -117,7 +137,7 @@ def _require_one_response(models: Sequence[_Model]) -> None:
 
 def _require_same_values(fits: Sequence[Fit]) -> None:
     for name in fits[0].parsed.response.columns:
-        first, *others = (fit.coded.numbers(name) for fit in fits)
+        first, *others = (fit.response.columns(fit.spec.table)[name][fit.used] for fit in fits)
         if not all(np.array_equal(first, other) for other in others):
             raise FuncformError(
                 f"the models have different responses: {name} differs between their tables. "

@@ -11,6 +11,7 @@ from funcform.formula.design import CodedTerm
 from funcform.formula.expression import Expression
 from funcform.formula.matrix import Matrix
 from funcform.model.fit import Fit
+from funcform.model.level_ties import finite_estimates
 
 # Among more groups than this, only those whose constants lie side by side are tried as pairs.
 _MOST_FOR_ALL_PAIRS = 100
@@ -18,7 +19,7 @@ _MOST_FOR_ALL_PAIRS = 100
 
 def level_effects(fit: Fit, variable: Expression) -> tuple[Floats, Floats]:
     """Each level's coefficient, and a root of their covariance."""
-    if not fit.deviance:
+    if fit.is_exact:
         raise FuncformError(
             f"{fit.formula} fits every row exactly, so nothing tells which levels are close. "
             "Drop a term, or lump rare levels with fct_lump."
@@ -30,7 +31,8 @@ def level_effects(fit: Fit, variable: Expression) -> tuple[Floats, Floats]:
             f"the model's other terms already tell some levels of {variable.columns[0]} apart, so "
             "their constants cannot be compared. Drop the term that overlaps it."
         )
-    return term.by_level(fit.estimates), term.by_level(fit.covariance().root)
+    coef, root = finite_estimates(fit, variable)
+    return term.by_level(coef), term.by_level(root)
 
 
 def _any_undetermined(fit: Fit, term: CodedTerm) -> bool:

@@ -19,12 +19,13 @@ from funcform.errors import FuncformError
 from funcform.formula.evaluation import factor_variable
 from funcform.formula.expression import Expression
 from funcform.formula.parsing import term_columns, term_text
-from funcform.model.cross_products import total_squares
 from funcform.model.fit import Fit, require_fit
+from funcform.model.level_ties import with_levels_tied
 from funcform.text import counted
 
 _LONGEST_NAME = 40
 _MOST_SHOWN = 12
+_MOST_REFITTED = 40
 
 
 def group_name(members: Iterable[Hashable], taken: Collection[Hashable] = ()) -> str:
@@ -154,32 +155,56 @@ def merge_path(fit: Fit, column: str, progress: Progress | None = None) -> Merge
             names.append(_unused_name([names[i] for i in np.flatnonzero(inside).tolist()], taken))
             costs.append(cost)
             report(step / (most - 1))
-    shares = np.bincount(factor.codes, full.weights, most)
-    constants += np.average(full.y, weights=full.weights) - constants @ shares[:, None] / sum(
-        shares
-    )
-
-    rss, ranks = (
-        full.deviance * (1 + np.cumsum(costs) / full.df_residual),
-        full.rank - np.arange(most),
-    )
-    bic = full.criterion(None, rss, ranks)
+    measures = _measures(full, variable, np.cumsum(costs), membership, constants)
+    _centre(full, variable, constants)
+    bic = measures["bic"]
     table = {
         "n_levels": np.arange(most, 0, -1),
         "merged": merged,
         "group": ["", *names[most:]],
-        "r_squared": 1 - rss / total_squares(full.y, full.weights, full.parsed.intercept),
-        "aic": full.criterion(2, rss, ranks),
-        "bic": bic,
+        **measures,
         "delta_bic": bic - bic.min(),
     }
     notes = fit.notes + [note for note in full.notes if note not in fit.notes]
     if line:
         notes.append(f"{column} is ordered, so only neighbours merge.")
+    if not full.fitted_family.is_gaussian and most > _MOST_REFITTED:
+        notes.append(f"Above {_MOST_REFITTED} levels, the scores are Wald approximations.")
+    if not full.fitted_family.has_likelihood:
+        notes.append("With no likelihood, AIC and BIC are of the deviance over the dispersion.")
     return MergePath(
         column, full.formula, tuple(levels), pd.DataFrame(table), tuple(names), membership,
         constants, notes,
     )  # fmt: skip
+
+
+def _measures(
+    full: Fit, variable: Expression, walds: Floats, membership: Ints, constants: Floats
+) -> dict[str, Floats]:
+    """Each step's fit. Wald statistics give `lm`'s exactly; `glm` is refitted, with `constants`."""
+    family, ranks = full.fitted_family, full.rank - np.arange(len(walds))
+    deviances = full.deviance + walds * full.dispersion
+    found = {
+        "r_squared": 1 - deviances / full.null_deviance,
+        "aic": full.criterion(2, deviances, ranks),
+        "bic": full.criterion(None, deviances, ranks),
+    }
+    refitted = () if family.is_gaussian else range(len(walds))[1:][-_MOST_REFITTED:]
+    for step in refitted:
+        groups = np.unique(membership[step], return_inverse=True)[1]
+        tied = with_levels_tied(full, variable, groups)
+        found["r_squared"][step] = tied.r_squared
+        found["aic"][step], found["bic"][step] = (full.criterion_of(tied, k) for k in (2, None))
+        if not full.is_separated and (term := tied.design.main_term(variable)):
+            constants[step] = term.by_level(tied.estimates)[groups]
+    return found
+
+
+def _centre(full: Fit, variable: Expression, constants: Floats) -> None:
+    """Put the constants at the response's height, with the other terms at their mean."""
+    shares = np.bincount(full.values(variable).codes, full.working_weights, constants.shape[1])
+    height = np.average(full.eta, weights=full.working_weights)
+    constants += height - constants @ shares[:, None] / shares.sum()
 
 
 def _unused_name(members: list[str], taken: set[str]) -> str:

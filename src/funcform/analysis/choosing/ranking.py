@@ -26,6 +26,8 @@ from funcform.text import counted, listing
 _BATCH = 12
 # A column with gaps needs this many rows to spare, or chance alone could make it look perfect.
 _FEWEST_SPARE_ROWS = 5
+# For glm, score tests order the candidates, and the strongest are then fitted outright.
+_FEWEST_REFITTED, _REFITTED_ROWS = 5, 300_000
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,10 @@ def rank_candidates(
     for start in range(0, len(candidates), _BATCH):
         scored += _score(fit, gains, candidates[start : start + _BATCH], ground)
         report(len(scored) / len(candidates))
+    if not fit.fitted_family.is_gaussian:
+        scored.sort(key=lambda each: _weakness(fit, each.gain))
+        count = max(_FEWEST_REFITTED, _REFITTED_ROWS // fit.n)
+        scored[:count] = [_refitted(fit, each) for each in scored[:count]]
     report(1.0)
     return sorted((_annotated(fit, each) for each in scored), key=lambda c: _weakness(fit, c.gain))
 
@@ -164,6 +170,13 @@ def _shaped(candidate: Candidate, ground: Ground) -> Candidate:
 def _by_refitting(fit: Fit, terms: tuple[Term, ...]) -> Gain:
     large = fit.update(fit.parsed.plus(*terms))
     return gain_between(fit if large.n == fit.n else fit.update(rows=large.used), large)
+
+
+def _refitted(fit: Fit, candidate: Candidate) -> Candidate:
+    if not candidate.gain or not candidate.gain.df or candidate.name not in fit.spec.table.columns:
+        return candidate
+    terms = ((candidate.power.variable(candidate.name),),) if candidate.power else candidate.terms
+    return replace(candidate, gain=_by_refitting(fit, terms))
 
 
 def _annotated(fit: Fit, candidate: Candidate) -> Candidate:

@@ -24,7 +24,8 @@ def bootstrap(
 ) -> pd.DataFrame:
     """The coefficients on `n` resamples of the rows, or of the groups in the column `cluster`.
 
-    Resamples that lose a level or turn singular are left out, and counted in `.attrs["n_failed"]`.
+    Resamples that lose a level, turn singular or separate are left out, and counted
+    in `.attrs["n_failed"]`.
 
     >>> from funcform import datasets, lm
     >>> estimates = bootstrap(lm("dist ~ speed", datasets.cars()))
@@ -35,6 +36,8 @@ def bootstrap(
     generator = seeded_generator(n, seed)
     if not fit.df_residual or not fit.rank:
         raise FuncformError(f"there is nothing to resample. {fit.problems[-1]}")
+    if fit.is_separated:
+        raise FuncformError(f"there is nothing finite to resample. {fit.problems[-1]}")
     cluster = fit.spec.cluster if cluster is None else cluster
     clusters, n_units = (None, fit.n) if cluster is None else cluster_codes(fit.coded, str(cluster))
     resampler = Resampler(fit, clusters, n_units)
@@ -47,15 +50,18 @@ def bootstrap(
     estimates = estimates[~np.isnan(estimates[:, 0])]
     covariance = fit.covariance("classical", cluster)
     estimates[:, fit.is_redundant | np.isnan(covariance.std_errors)] = np.nan
+    fates = "lost a level or turned singular"
+    if not fit.fitted_family.is_gaussian:
+        fates = "lost a level, turned singular or separated"
     if not len(estimates):
         raise FuncformError(
-            f"all {n:,} resamples lost a level or turned singular. Merge rare levels with "
+            f"all {n:,} resamples {fates}. Merge rare levels with "
             "fct_lump, or drop any term that has a coefficient for each cluster."
         )
     table = NotedFrame(estimates, columns=fit.design.names, copy=False)
     notes = covariance.notes
     if n_failed := n - len(table):
-        notes.append(f"{n_failed:,} of {n:,} resamples left out: lost a level or turned singular.")
+        notes.append(f"{n_failed:,} of {n:,} resamples left out: {fates}.")
     table.attrs = {"n_failed": n_failed, "notes": notes}
     return table
 

@@ -14,7 +14,7 @@ from funcform.analysis.regions.simulation import (
 from funcform.data.aliases import Progress
 from funcform.errors import FuncformError
 from funcform.model.fit import Fit, require_fit
-from funcform.model.new_samples import PairSampler
+from funcform.model.new_samples import FamilySampler, PairSampler
 from funcform.text import percent
 
 MAX_UNEQUAL = 2
@@ -29,6 +29,8 @@ class Coverage:
     unequal: float
     clusters: str = ""
     """Any clusters that were drawn, in words."""
+    family: str = ""
+    """The title of a family other than the Gaussian."""
 
     @property
     def classical(self) -> float:
@@ -45,6 +47,10 @@ class Coverage:
         if self.clusters:
             drawn = f"of {self.clusters}" + (" with more unequal variance" if self.unequal else "")
             robust = "clustered"
+        if self.family:
+            drawn = f"from the {self.family} model"
+            if failed := int(self.estimates.iloc[:, 0].isna().sum()):
+                drawn += f" ({failed:,} of which separated, and count as misses)"
         return (
             f"In {len(self.estimates):,} samples {drawn}, the classical {percent(self.level)} "
             f"region held the truth {percent(self.classical)} of the time, and the {robust} one "
@@ -79,15 +85,25 @@ def simulate_coverage(
     generator = seeded_generator(n, seed)
     region = find_region(fit, terms, level, fit.covariance("classical"))
     cluster = fit.spec.cluster if cluster is None else cluster
+    family = "" if fit.fitted_family.is_gaussian else fit.fitted_family.title
+    if family and (unequal or cluster is not None):
+        raise FuncformError(
+            f"a {family} model fixes each row's variance and draws rows independently, so "
+            f"simulate_coverage takes no {'unequal' if unequal else 'cluster'} for it. "
+            "Use bootstrap, which assumes neither."
+        )
+    if fit.is_separated:
+        raise FuncformError(f"there is no finite truth to draw from. {fit.problems[-1]}")
     radii, clusters = (region.radius, region.radius), ""
     if cluster is not None:
         covariance = fit.covariance("HC1", cluster := str(cluster))
         radii = region.radius, find_region(fit, terms, level, covariance).radius
         clusters = f"the {covariance.n_clusters:,} clusters of {cluster}"
-    sampler = PairSampler(fit, choose_terms(fit, terms), unequal, cluster)
+    places = choose_terms(fit, terms)
+    sampler = FamilySampler(fit, places) if family else PairSampler(fit, places, unequal, cluster)
     sizes = batches(n, fit.n, progress, "Simulating")
     draws = [sampler.draw(generator, size, radii) for size in sizes]
     errors, classical, robust = map(np.concatenate, zip(*draws, strict=True))
     table = pd.DataFrame(region.centre + errors, columns=region.terms)
     verdicts = pd.DataFrame({"classical": classical, "robust": robust})
-    return Coverage(pd.concat([table, verdicts], axis=1), level, unequal, clusters)
+    return Coverage(pd.concat([table, verdicts], axis=1), level, unequal, clusters, family)

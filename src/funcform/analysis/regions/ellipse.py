@@ -165,10 +165,11 @@ def find_region(
 ) -> Region:
     """The region of a pair of coefficients, refused where it has no area."""
     first, second = places = list(choose_terms(fit, terms))
-    if not fit.deviance:
+    if fit.is_exact:
         raise FuncformError(f"there is no confidence region to draw. {fit.problems[-1]}")
     if np.isnan(covariance.std_errors[places]).any():
-        raise FuncformError(f"there is no confidence region to draw. {covariance.unseen_note}")
+        reason = covariance.unseen_note or fit.problems[-1]
+        raise FuncformError(f"there is no confidence region to draw. {reason}")
     covariance.joint_radius(level, 2)
     names = fit.design.names[first], fit.design.names[second]
     # QR of the root keeps the digits that forming the covariance would lose when ρ is near ±1.

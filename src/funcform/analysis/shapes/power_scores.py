@@ -1,6 +1,6 @@
 """The AIC of a model under other powers, from one pass over the rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import product
 from math import prod
 from typing import Any, TypeAlias
@@ -10,6 +10,7 @@ import numpy as np
 from funcform.data.aliases import Floats, Ints, Progress
 from funcform.formula.design import CodedTerm, Design
 from funcform.formula.expression import Call, Expression, Number
+from funcform.formula.parsing import Formula
 from funcform.formula.powers import Power
 from funcform.model.cross_products import NEGLIGIBLE, find_basis
 from funcform.model.fit import Fit
@@ -123,6 +124,22 @@ class PowerScores:
         self._floor = np.maximum(NEGLIGIBLE / 100 * self._sizes[width - start :], 1e-300)
 
 
+class RefittedScores:
+    """As `PowerScores`, for a family whose likelihood no cross-products can give."""
+
+    holds_every_form = False
+
+    def __init__(self, fit: Fit, formula_of: Callable[[Form], Formula]) -> None:
+        self.aic: dict[Form, Floats] = {}
+        self._fit, self._formula_of = fit, formula_of
+
+    def score(self, forms: Sequence[Form]) -> None:
+        for form in forms:
+            if form not in self.aic:
+                other = self._fit.update(self._formula_of(form))
+                self.aic[form] = np.array([self._fit.criterion_of(other, 2)])
+
+
 def _cross_products(
     fit: Fit,
     design: Design,
@@ -131,7 +148,7 @@ def _cross_products(
 ) -> Floats:
     """X'WX for a design of raised variables, which are computed a run of rows at a time."""
     columns: dict[tuple[Expression, bool], Any] = {
-        (v, as_is): fit.values(v) if as_is else fit.coded.numbers(v.columns[0])
+        (v, as_is): _as_fitted(fit, v) if as_is else fit.coded.numbers(v.columns[0])
         for v, as_is in {(v, power is None) for v, power in sources.values()}
     }
     movable = {v for v, _ in columns if v not in design.levels and _origin_is_free(fit, v)}
@@ -151,6 +168,10 @@ def _cross_products(
         gram += design.matrix(values, rows.stop - start).gram(weights)
         progress(rows.stop / fit.n)
     return gram
+
+
+def _as_fitted(fit: Fit, variable: Expression) -> Any:
+    return fit.working_y if variable == fit.parsed.response else fit.values(variable)
 
 
 def _origin_is_free(fit: Fit, variable: Expression) -> bool:

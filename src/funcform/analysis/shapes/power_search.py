@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import combinations, product
 from math import prod
 
-from funcform.analysis.shapes.power_scores import Form, PowerScores
+from funcform.analysis.shapes.power_scores import Form, PowerScores, RefittedScores
 
 # Up to here every combination is scored: two predictors' whole ladders.
 _FEW_FORMS = 81
@@ -13,7 +13,7 @@ _MOST_FOR_PAIRS = 12
 
 
 def explore(
-    scores: PowerScores,
+    scores: PowerScores | RefittedScores,
     lengths: Sequence[int],
     starts: Iterable[Form],
     losses: Iterable[Callable[[Form], float]],
@@ -31,7 +31,10 @@ def explore(
 
 
 def _descend(
-    scores: PowerScores, lengths: Sequence[int], form: Form, loss: Callable[[Form], float]
+    scores: PowerScores | RefittedScores,
+    lengths: Sequence[int],
+    form: Form,
+    loss: Callable[[Form], float],
 ) -> Form:
     def best_of(moves: list[Form]) -> Form:
         scores.score(moves)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from funcform import display
 from funcform.analysis.progress import progress_or_bar, stage
-from funcform.analysis.shapes.power_scores import Form, PowerScores
+from funcform.analysis.shapes.power_scores import Form, PowerScores, RefittedScores
 from funcform.analysis.shapes.power_search import explore
 from funcform.analysis.shapes.rungs import COST, TIE, predictor_rungs, response_rungs
 from funcform.data.aliases import Floats, Progress, Table
@@ -22,8 +22,10 @@ from funcform.formula.parsing import Formula
 from funcform.formula.powers import IDENTITY, LADDER, LOG, LOG1P, Power
 from funcform.formula.transforms import power_of
 from funcform.model.cross_products import NEGLIGIBLE
+from funcform.model.family import BINOMIAL
 from funcform.model.fit import Fit
 from funcform.model.least_squares import solve
+from funcform.model.responses import take_response
 from funcform.model.spec import Spec
 from funcform.text import counted, listing, number
 
@@ -97,15 +99,24 @@ class PowerChoice:
 
 
 def find_powers(
-    formula: str, data: Table, weights: Any = None, progress: Progress | None = None
+    formula: str,
+    data: Table,
+    weights: Any = None,
+    progress: Progress | None = None,
+    *,
+    family: str | None = None,
 ) -> PowerChoice:
     """Choose a power for the response and each numeric predictor, preferring simple ones in a tie.
+
+    With a `family`, as for `glm`, or a response of two values, only the predictors get powers.
 
     >>> from funcform import datasets
     >>> find_powers("dist ~ speed", datasets.cars()).formula
     'sqrt(dist) ~ speed'
     """
-    fit = Fit(Spec.read(formula, data, weights))
+    spec = Spec.read(formula, data, weights)
+    taken = take_response(spec.formula.response, spec.table, family).family
+    fit = Fit(replace(spec, family=taken) if family or taken == BINOMIAL else spec)
     with progress_or_bar(progress, "Trying powers") as report:
         return search_powers(fit, progress=report, ladder=(*LADDER, LOG1P))
 
@@ -119,6 +130,8 @@ def search_powers(
     """As `find_powers`, on a fit's rows and weights. The `fixed` columns stay as they are."""
     _require_something_to_fit(fit)
     response, notes = fit.parsed.response, list(fit.notes)
+    if not (is_gaussian := fit.fitted_family.is_gaussian) or fit.parsed.offsets:
+        fixed = {*fixed, *response.columns}
     rungs = {v: predictor_rungs(*_ends(fit, v), ladder) for v in _searchable(fit, fixed, notes)}
     jacobians = _response_choices(fit, rungs.pop(response, []), notes)
     responses = list(jacobians)
@@ -127,7 +140,14 @@ def search_powers(
         _skipped(fit, v, each) for v, each in searched.items() if not set(LADDER) <= set(each)
     ]
 
-    scores = PowerScores(fit, rungs, jacobians, stage(progress, 0, 0.9))
+    def powers_in(form: Form) -> dict[Expression, Power]:
+        return {v: rungs[v][at] for v, at in zip(rungs, form, strict=True)}
+
+    scores = (
+        PowerScores(fit, rungs, jacobians, stage(progress, 0, 0.9))
+        if is_gaussian
+        else RefittedScores(fit, lambda form: _raised(fit.parsed, powers_in(form)))
+    )
     ladders = list(rungs.values())
     costs = [[COST[power] for power in ladder] for ladder in ladders]
     response_costs = np.array([COST[power or IDENTITY] for power in responses])
@@ -153,7 +173,7 @@ def search_powers(
     def powers_at(place: int) -> dict[Expression, Power]:
         form, power = forms[place // len(responses)], responses[place % len(responses)]
         own = {response: power} if power else {}
-        return own | {v: rungs[v][at] for v, at in zip(rungs, form, strict=True)}
+        return own | powers_in(form)
 
     final = {v: power_of(v) for v in _lone_numbers(fit)} | powers_at(chosen)
     exponents = {v.columns[0]: power.exponent for v, power in final.items() if power}
@@ -165,7 +185,7 @@ def search_powers(
 
 
 def _require_something_to_fit(fit: Fit) -> None:
-    if not fit.deviance and not np.ptp(fit.y):
+    if not np.ptp(fit.working_y if fit.is_exact else fit.y):
         raise FuncformError(f"{fit.parsed.response} is constant, so every power fits it alike.")
     if not fit.df_residual:
         raise FuncformError(

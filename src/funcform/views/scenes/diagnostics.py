@@ -9,29 +9,36 @@ from funcform.views.scene import Path, Scene, name_points
 
 def diagnostic_scenes(found: Diagnostics) -> list[Scene]:
     """The three most extreme rows of each are named."""
+    fitted, raw = "fitted", "residual"
+    standard = swaying = "standardised residual"
+    if found.linked:
+        fitted, swaying = f"fitted {found.linked}", "standardised Pearson residual"
+        raw = standard = "quantile residual"
     return [
         _scene(
             found.residuals,
             "Residuals against fitted",
-            ("fitted", "residual"),
+            (fitted, raw),
             "Hope for a flat line. A bend means that the form is wrong.",
         ),
         _scene(
             found.quantiles,
             "Normal Q-Q",
-            ("normal quantile", "standardised residual"),
-            "Hope for the dashed line. Curled ends mean skew or heavy tails.",
+            ("normal quantile", standard),
+            "Hope for the dashed line. Curled ends mean "
+            + ("the wrong family." if found.linked else "skew or heavy tails."),
         ),
         _scene(
             found.spread,
             "Scale-location",
-            ("fitted", "√|standardised residual|"),
-            "Hope for a flat line. A slope means unequal variance.",
+            (fitted, f"√|{standard}|"),
+            "Hope for a flat line. A slope means "
+            + ("that the variance is wrong." if found.linked else "unequal variance."),
         ),
         _scene(
             found.leverage,
             "Residuals against leverage",
-            ("leverage", "standardised residual"),
+            ("leverage", swaying),
             "Rows past a dashed line (Cook's distance 0.5, 1) sway the fit.",
         ),
     ]
