@@ -21,7 +21,9 @@ _SETTLED_IN_MANY = 1e-4
 _ROUGHLY, _SHORT = 0.1, 1e-4
 # A fall in deviance, in rows of average weight, that no longer changes any finite estimate.
 _FLAT = 1e-9
-_CERTAIN = 1e-7
+_CERTAIN, _BEYOND_COUNTING = 1e-7, 30
+# Far above a small count the likelihood is nearly straight, and a full Newton step would fly off.
+_LEAST_RATIO = 0.1
 _MOST_HALVINGS = 30
 
 
@@ -107,7 +109,7 @@ def estimate(
     refit_family: bool = True,
     settled: float = _SETTLED,
 ) -> Estimation:
-    """Fisher scoring, from an `eta` if one is at hand. A step that does worse is halved."""
+    """Newton's method, from an `eta` if one is at hand. A step that does worse is halved."""
     family, y, weights = problem.family, problem.y, problem.weights
     if family.is_gaussian:
         solution = problem.least_squares(y, weights)
@@ -136,21 +138,25 @@ def estimate(
             family = family.refitted(y, eta, weights, solution.df_residual)
         if family != before:
             deviance = family.deviance(y, eta, weights)
-        if reach > 0.1 and fall < flat:
-            separation = _separation(problem, family, eta, solution)
         is_still = reach < settled or (reach < 0.1 and fall < flat * 1e-3)
+        # Under separation the steps stay long, until the weights are too small to count.
+        if (reach > 0.1 and fall < flat) or (is_still and np.abs(eta).max() > _BEYOND_COUNTING):
+            separation = _separation(problem, family, eta, solution)
         if has_converged := bool(
             separation or (is_still and _is_near(family, before, eta, settled))
         ):
             break
     assert coef is not None
+    if family.observed_ratios(y, eta) is not None:
+        # R's errors come from the expected information, though steps by it can crawl.
+        solution = _scoring_step(stepping, family, eta, coef, observed=False)[0]
     rows, unbounded = separation or (None, None)
     solution = replace(solution, coef=coef, dispersion=family.known_dispersion, unbounded=unbounded)
     return Estimation(problem, family, solution, max(deviance, 0.0), eta, has_converged, rows)
 
 
 def _scoring_step(
-    problem: Problem, family: Family, eta: Floats, coef: Floats | None
+    problem: Problem, family: Family, eta: Floats, coef: Floats | None, observed: bool = True
 ) -> tuple[Solution, Floats]:
     """The working fit and the change in `eta`. Given `coef`, the fit is of the change alone."""
     response, weights = family.working(problem.y, eta, problem.weights)
@@ -158,6 +164,9 @@ def _scoring_step(
         solution = problem.least_squares(response, weights)
         return solution, problem.eta_at(solution.coef) - eta
     response -= eta
+    if observed and (ratios := family.observed_ratios(problem.y, eta)) is not None:
+        ratios = np.maximum(ratios, _LEAST_RATIO)
+        response, weights = response / ratios, weights * ratios
     solution = solve(problem.matrix, response, weights, problem.intercept, problem.rounding, False)
     # A row that is fitted very badly has a residual too large to subtract from.
     if max(response.max(), -response.min()) > 1e6:
@@ -193,6 +202,8 @@ def _separation(
     certain = np.isin(problem.y, family.limits) & (
         np.abs(problem.y - family.inverse(eta)) < _CERTAIN
     )
+    if not certain.any():
+        return None
     if certain.all():
         return certain, solution.root
     rest = problem.take(~certain)

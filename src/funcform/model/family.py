@@ -68,6 +68,10 @@ class Family:
         """The response and weights whose least-squares fit is one step of Fisher scoring."""
         return y, weights
 
+    def observed_ratios(self, y: Floats, eta: Floats) -> Floats | None:
+        """Each row's observed information over its expected; None where the two are the same."""
+        return None
+
     def unit_deviances(self, y: Floats, eta: Floats) -> Floats:
         """Each row's deviance at weight 1."""
         return np.square(y - eta)
@@ -308,6 +312,9 @@ class NegativeBinomial(Poisson):
 
     def _information(self, means: Floats, slopes: Floats) -> Floats:
         return slopes / (1 + means / self.theta)
+
+    def observed_ratios(self, y: Floats, eta: Floats) -> Floats | None:
+        return None if np.isinf(self.theta) else (y + self.theta) / (self.inverse(eta) + self.theta)
 
     def unit_deviances(self, y: Floats, eta: Floats) -> Floats:
         if np.isinf(theta := self.theta):

@@ -173,10 +173,13 @@ def _by_refitting(fit: Fit, terms: tuple[Term, ...]) -> Gain:
 
 
 def _refitted(fit: Fit, candidate: Candidate) -> Candidate:
-    if not candidate.gain or not candidate.gain.df or candidate.name not in fit.spec.table.columns:
+    if (
+        not candidate.gain
+        or not candidate.gain.df
+        or candidate.terms != ((Column(candidate.name),),)
+    ):
         return candidate
-    terms = ((candidate.power.variable(candidate.name),),) if candidate.power else candidate.terms
-    return replace(candidate, gain=_by_refitting(fit, terms))
+    return replace(candidate, gain=_by_refitting(fit, candidate.terms))
 
 
 def _annotated(fit: Fit, candidate: Candidate) -> Candidate:
