@@ -125,7 +125,7 @@ def test_missing_labels_and_empty_groups_are_left_out_and_counted(rows):
 def test_bounds_stay_in_range_far_beyond_the_data(rows):
     far = pd.DataFrame({"x": [-1e4, -9, 9, 1e4]})
     chances = ff.glm("sold ~ x", rows).predict(far, "simultaneous", scale="original")
-    assert ((0 <= chances.lower) & (chances.lower <= chances.upper) & (chances.upper <= 1)).all()
+    assert ((chances.lower >= 0) & (chances.lower <= chances.upper) & (chances.upper <= 1)).all()
 
 
 @pytest.mark.parametrize("level", ["a", "b"])

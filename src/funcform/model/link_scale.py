@@ -61,7 +61,8 @@ class ChanceScale(LinkScale):
         return 100 * (self.mean_at(starts + differences) - self.mean_at(starts))
 
     def amount(self, change: float, digits: int = 3) -> str:
-        return f"{with_minus(number(change, digits))} {POINTS}"
+        size = with_minus(number(change, digits))
+        return f"{size} {POINTS.removesuffix('s') if size == '1' else POINTS}"
 
     def gap(self, difference: float, directed: bool = False) -> Gap:
         """Taken about the share of yeses in all."""

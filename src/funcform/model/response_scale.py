@@ -32,7 +32,7 @@ class Gap:
         return f"{self.amount} {'' if self.is_plain else 'in '}{self.response}"
 
     def __str__(self) -> str:
-        return self.amount if self.amount.endswith(("%", "fold", "points")) else self.named
+        return self.amount if self.amount.endswith(("%", "fold", "point", "points")) else self.named
 
 
 class ResponseScale:

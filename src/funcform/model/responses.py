@@ -10,9 +10,9 @@ from funcform.data.columns import (
     as_numbers,
     as_predictor_factor,
     column_kind,
-    finite_numbers,
     is_boolean,
     level_name,
+    require_values,
 )
 from funcform.data.tables import describe_rows, get_column
 from funcform.errors import FuncformError
@@ -151,16 +151,17 @@ def take_response(
         return Response(variable, asked or GAUSSIAN)
     if asked is None and not for_glm and (not is_column or column_kind(column) == "date"):
         return Response(variable)
-    values = finite_numbers(column) if is_column else Response(variable).values(table)
-    if np.isnan(values.min()):
-        values = values[~np.isnan(values)]
+    require_values(column)
+    values = Response(variable).values(table)
+    if not (is_finite := np.isfinite(values)).all():
+        values = values[is_finite]
     low, high = values.min(initial=np.inf), values.max(initial=-np.inf)
     if np.count_nonzero(values == low) + np.count_nonzero(values == high) >= len(values):
         is_truth = is_boolean(column) if is_column else False
         if {low, high} <= {0, 1} and (low < high or asked or for_glm):
             return Response(variable, BINOMIAL, ("False", "True") if is_truth else ("0", "1"))
         if is_column and low < high and not 0 <= low < high <= 1:
-            levels = as_predictor_factor(column).categories.tolist()
+            levels = as_predictor_factor(column[is_finite]).categories.tolist()
             return Response(variable, BINOMIAL, (level_name(levels[0]), level_name(levels[1])))
     if asked:
         return Response(variable, asked)
