@@ -128,6 +128,10 @@ OTHERS = {
         "Across": choose("Across", "log(carat)", "(Intercept)", "log(carat)"),
     },
 }
+SHAPES = {
+    SCATTER: {"Shape": press("Shape", ">>>>>>")},
+    'ff.explore(df[["price", "carat", "depth"]], "price")': {"Shape": press("Shape", "<<<<")},
+}
 SWEPT = {
     SCATTER: {"Span": press("Span", "<<<")},
     LEVELS: {"Span": press("Span", "<<<")},
@@ -189,10 +193,11 @@ def run():
         report("The floor: a slider that sets one character", N_DIAMONDS, floor, PEER, peer, 8)
         measure(page, N_DIAMONDS, peer, SLIDERS, ", sent ahead", 25)
         measure(page, N_DIAMONDS, peer, OTHERS, "", 8)
+        measure(page, N_DIAMONDS, peer, SHAPES, ", sent ahead", 8)
         unprepared = partial(measure, page, N_DIAMONDS, peer, is_ahead=False)
         unprepared(SWEPT, ", not sent ahead", 8)
         # The chart and its verdicts come in one frame. Any mend or notice comes in the next.
-        for explorers in (PREDICTORS, REFITTED):
+        for explorers in (PREDICTORS, REFITTED, SHAPES):
             unprepared(explorers, ", not computed ahead, to the verdicts", 5, part="chart")
         unprepared(PREDICTORS, ", not computed ahead, to any mend or notice", 5)
         lab.close(page)

@@ -40,6 +40,7 @@ def test_a_drag_of_the_form_slider_is_one_step_to_undo(page):
     expect(handle).to_be_hidden()
     bench.get_by_role("button", name="Suggest", exact=True).click()
     expect(formula).to_have_value("y ~ x + I(x >= 60) + z")
+    expect(bench).to_contain_text("Last step: Take the suggestion")
     drag(page, middle(handle), (0, middle(handle)[1]))
     expect(formula).to_have_value("y ~ 1")
     expect(bench.locator(".ff-forms .widget-readout")).to_contain_text("1 coefficient, error")

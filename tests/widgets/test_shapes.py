@@ -157,16 +157,16 @@ def test_build_keeps_rows_and_responses_that_are_off_the_ladder(table):
 
 def test_a_factor_is_judged_along_the_model_s_own_curve(table):
     table["humped"] += 8 * (table["g"] == "b")
-    bench = ff.explore(table[["x", "z", "g", "humped"]], "humped")
-    bench.formula = "humped ~ ns(x, 6) + z"
+    bench = ff.explore(table[["x", "z", "g", "humped"]].assign(odd=table.index % 2), "humped")
+    bench.formula = "humped ~ odd + ns(x, 6) + z"
     assert figures(bench)[0].scene.x.measure.name == "x"
-    assert "humped ~ ns(x, 6) + g + z" in text(bench)
+    assert "humped ~ ns(x, 6) + g + odd + z" in text(bench)
     assert "Right shape: yes" in " ".join(text(bench).split())
     assert control(bench, "Shape").disabled
     control(bench, "x power").value = 0.5
     control(bench, "Straighten").click()
     control(bench, "Add").click()
-    assert bench.formula == "humped ~ ns(x, 6) + z + g"
+    assert bench.formula == "humped ~ odd + ns(x, 6) + z + g"
 
 
 def test_the_form_slider_walks_along_a_suggestion_s_forms(table, tmp_path):

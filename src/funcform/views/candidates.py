@@ -1,6 +1,7 @@
 """How a column that is not yet in a model is best shown beside it, and how it joins."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -86,11 +87,12 @@ def candidate_view(fit: Fit, column: str, shape: Shape | None) -> View:
         if shape is None or not shape.variables:
             shape = shape_of([Column(column)])
         return replace(view, x_power=_axis(fit, column, shape), shape=shape)
-    for along in formula.predictors:
+    # Two values show no bend, so such a column comes last.
+    for along in sorted(fit.ranges, key=partial(_has_two_values, fit)):
         variables = formula.using(along)
         own = [(variable,) for variable in variables if variable.columns == (along,)]
         is_apart = len(own) == len(variables) and set(own) <= set(formula.terms)
-        if along in fit.ranges and is_apart and not fit.design.factor_of(along):
+        if is_apart and not fit.design.factor_of(along):
             shape = shape_of(variables)
             power = _axis(fit, along, shape)
             is_straight = len(variables) == 1 and power_of(variables[0]) == power
@@ -98,6 +100,11 @@ def candidate_view(fit: Fit, column: str, shape: Shape | None) -> View:
             view = replace(view, x=along, by=column, x_power=power, adjust=others)
             return view if is_straight else replace(view, shape=shape)
     return view
+
+
+def _has_two_values(fit: Fit, column: str) -> bool:
+    values, (low, high) = fit.coded.numbers(column), fit.ranges[column]
+    return not ((values > low) & (values < high)).any()
 
 
 def _axis(fit: Fit, column: str, shape: Shape) -> Power:
