@@ -1,5 +1,6 @@
 """Numbers and lists as words."""
 
+import json
 import math
 from collections.abc import Iterable
 
@@ -57,6 +58,15 @@ def digits_apart(*values: float, least: int = 3) -> int:
 def p_value(value: float) -> str:
     """A p-value, cut off where R's are."""
     return "< 2.2e-16" if value < 2.2e-16 else number(value, 3)
+
+
+def quoted(text: str) -> str:
+    """Text as it is typed in a call.
+
+    >>> print(quoted("Chick"))
+    "Chick"
+    """
+    return json.dumps(text, ensure_ascii=False)
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,7 +1,7 @@
-"""The coefficients' covariance: classical, robust to unequal variance, or clustered."""
+"""The coefficients' covariance: classical, robust to unequal variance, clustered or HAC."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,13 +12,20 @@ from funcform.data.aliases import Bools, Floats, Ints
 from funcform.data.columns import factorized
 from funcform.data.tables import describe_rows
 from funcform.errors import FuncformError, require_level
+from funcform.model.autocorrelation import autocorrelated_meat
 from funcform.model.coded_rows import CodedRows
 from funcform.model.cross_products import NEGLIGIBLE, find_basis
-from funcform.model.errors_choice import Errors
+from funcform.model.errors_choice import CLASSICAL, Errors
 from funcform.model.solution import Solution
+from funcform.model.timeline import Timeline, find_timeline, named_timeline
 from funcform.text import counted, listing
 
 FEW_CLUSTERS = 30
+_ON_ONE_ROW = "each rests on a row with leverage 1. Merge rare levels with fct_lump"
+_NO_TIME = (
+    "No column is a time with one row at each value, so the HAC errors take the rows in the "
+    "table's order. If that is not their order in time, name the column with time= when fitting."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +40,9 @@ class Covariance:
     unseen: Floats | None = None
     """A root for the part of the classical covariance of which the residuals show nothing."""
     unseen_note: str = ""
+    errors: Errors = CLASSICAL
+    """The choice that it follows from."""
+    caution: str = ""
 
     @property
     def is_classical(self) -> bool:
@@ -58,7 +68,7 @@ class Covariance:
     @property
     def notes(self) -> list[str]:
         few = [] if self.n_clusters is None else few_clusters_notes(self.n_clusters)
-        return [self.unseen_note, *few] if self.unseen_note else few
+        return [*filter(None, [self.unseen_note, self.caution]), *few]
 
     def joint_radius(self, level: float, n_dimensions: int) -> float:
         """How many standard errors a joint region of that many coefficients reaches."""
@@ -87,8 +97,8 @@ def few_clusters_notes(n_clusters: int) -> list[str]:
 
 
 def estimate_covariance(coded: CodedRows, solution: Solution, errors: Errors) -> Covariance:
-    """The covariance as R's `vcov`, or sandwich's `vcovHC` and `vcovCL`, give it."""
-    found = _of_kind(coded, solution, errors)
+    """The covariance as R's `vcov`, or sandwich's `vcovHC`, `vcovCL` and `NeweyWest` give it."""
+    found = replace(_of_kind(coded, solution, errors), errors=errors)
     if solution.unbounded is None:
         return found
     known = [] if found.unseen is None else [found.unseen]
@@ -98,9 +108,12 @@ def estimate_covariance(coded: CodedRows, solution: Solution, errors: Errors) ->
 def _of_kind(coded: CodedRows, solution: Solution, errors: Errors) -> Covariance:
     kind = errors.kind
     if errors.cluster is not None:
-        return _clustered(coded, solution, kind, errors.cluster)
-    if kind == "classical" or solution.rss == 0:
+        return clustered(coded, solution, errors, *cluster_codes(coded, errors.cluster))
+    if kind == "classical" or not solution.rss or not solution.rank:
         return Covariance(solution.root * np.sqrt(solution.variance), solution.df_tests, kind)
+    if kind == "HAC":
+        named = None if errors.time is None else named_timeline(coded, errors.time)
+        return autocorrelated(coded, solution, named or find_timeline(coded))
     power = {"HC2": 1, "HC3": 2}.get(kind, 0)
     if power and (alone := solution.leverage == 1).any():
         raise FuncformError(
@@ -112,8 +125,18 @@ def _of_kind(coded: CodedRows, solution: Solution, errors: Errors) -> Covariance
     if kind == "HC1":
         meat *= coded.n / solution.df_residual
     found = Covariance(solution.root @ square_root(meat), solution.df_tests, kind)
-    reason = "each rests on a row with leverage 1. Merge rare levels with fct_lump"
-    return _with_unseen(found, coded, solution, meat, None, reason)
+    return _with_unseen(found, coded, solution, meat, None, _ON_ONE_ROW)
+
+
+def autocorrelated(coded: CodedRows, solution: Solution, timeline: Timeline | None) -> Covariance:
+    """HAC errors along a timeline or, with none, along the rows as they stand."""
+    order = np.arange(coded.n) if timeline is None else timeline.order
+    meat, lag = autocorrelated_meat(solution, order, coded.design.intercept)
+    label = f"HAC along {timeline.name if timeline else 'the rows'}, with {counted(lag, 'lag')}"
+    caution = "" if timeline else _NO_TIME
+    root = solution.root @ square_root(meat)
+    found = Covariance(root, solution.df_tests, label, caution=caution)
+    return _with_unseen(found, coded, solution, meat, None, _ON_ONE_ROW)
 
 
 def cluster_codes(coded: CodedRows, cluster: str) -> tuple[Ints, int]:
@@ -132,8 +155,11 @@ def cluster_codes(coded: CodedRows, cluster: str) -> tuple[Ints, int]:
     return codes, len(labels)
 
 
-def _clustered(coded: CodedRows, solution: Solution, kind: str, cluster: str) -> Covariance:
-    codes, count = cluster_codes(coded, cluster)
+def clustered(
+    coded: CodedRows, solution: Solution, errors: Errors, codes: Ints, count: int
+) -> Covariance:
+    """Clustered errors, given each row's cluster and how many there are."""
+    kind, cluster = errors.kind, errors.cluster
     scale = count / (count - 1) if solution.df_residual else np.nan
     if kind == "HC1":
         scale *= (coded.n - 1) / max(solution.df_residual, 1)
@@ -191,6 +217,7 @@ def as_table(covariance: Covariance, names: Sequence[str], is_redundant: Bools) 
     matrix[unknown] = matrix[:, unknown] = np.nan
     table = pd.DataFrame(matrix, index=names, columns=names)
     table.attrs = {name: getattr(covariance, name) for name in ("df", "label", "n_clusters")}
+    table.attrs["errors"] = astuple(covariance.errors)
     return table
 
 
@@ -199,10 +226,11 @@ def from_table(table: Any, names: Sequence[str], df: float) -> Covariance:
     names, labelled = list(names), isinstance(table, pd.DataFrame)
     if np.shape(table) != (len(names),) * 2 or (labelled and set(table.columns) != set(names)):
         raise FuncformError(
-            "vcov must be 'classical', 'HC0' to 'HC3', or a covariance matrix with a row and a "
-            "column for each of this fit's coefficients, as fit.vcov() gives."
+            "vcov must be 'classical', 'HC0' to 'HC3', 'HAC', or a covariance matrix with a row "
+            "and a column for each of this fit's coefficients, as fit.vcov() gives."
         )
     matrix = np.asarray(table.loc[names, names] if labelled else table, dtype=float)
     about = {"df": df, "label": "as given", "n_clusters": None}
     about = {name: getattr(table, "attrs", {}).get(name, value) for name, value in about.items()}
+    about["errors"] = Errors(*getattr(table, "attrs", {}).get("errors", ["as given"]))
     return Covariance(square_root(np.nan_to_num(matrix)), **about)  # type: ignore[arg-type]

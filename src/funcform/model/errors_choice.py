@@ -8,7 +8,7 @@ import pandas as pd
 from funcform.data.tables import get_column
 from funcform.errors import FuncformError, require_choice
 
-KINDS = ("classical", "HC0", "HC1", "HC2", "HC3")
+KINDS = ("classical", "HC0", "HC1", "HC2", "HC3", "HAC")
 CLUSTERED_KINDS = ("HC0", "HC1")
 _BY_FOLDED = {kind.casefold(): kind for kind in KINDS}
 

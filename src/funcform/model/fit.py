@@ -99,9 +99,9 @@ def _warn(notes: list[str], depth: int = 3) -> None:
 class Fit:
     """A fitted model. It never changes, so threads may share it.
 
-    Methods that take `vcov` accept "classical", "HC0" to "HC3", or a frame from `Fit.vcov`; and
-    `cluster`, the name of a column whose groups of rows are not independent. Both default to the
-    fit's own.
+    Methods that take `vcov` accept "classical", "HC0" to "HC3", "HAC" or a frame from `Fit.vcov`;
+    and `cluster`, the name of a column whose groups of rows are not independent. Both default to
+    the fit's own.
     """
 
     def __init__(self, spec: Spec) -> None:
@@ -321,10 +321,10 @@ class Fit:
         return pd.Series(summary.glance(self.coded, self._estimation, covariance) | criteria)
 
     def summary(self, vcov: Any = None, cluster: str | None = None) -> summary.Summary:
-        """All that R's `summary` holds, with a notice if the errors that it shows would mislead."""
+        """All that R's `summary` holds, with the findings that its errors do not allow for."""
         covariance = self.covariance(vcov, cluster)
         notes = [*self.notes, *covariance.notes]
-        notes += self._evidence.notes_under(covariance)
+        notes += map(str, self._evidence.under(covariance.errors).find())
         return summary.Summary(
             self.formula,
             summary.residual_quartiles(self._estimation),

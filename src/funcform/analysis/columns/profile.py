@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from funcform.analysis.columns.duplicates import near_duplicates
-from funcform.analysis.columns.screening import is_named_as_label, screen
+from funcform.analysis.columns.screening import screen
 from funcform.data.aliases import Ints, Progress, Table
 from funcform.data.columns import MAX_LEVELS, Kind, as_numbers, column_kind
+from funcform.data.names import is_named_as_label
 from funcform.data.tables import as_frame, get_column
 
 MOST_BINS = 16

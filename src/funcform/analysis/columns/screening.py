@@ -8,14 +8,10 @@ import pandas as pd
 
 from funcform.data.aliases import Bools, Floats
 from funcform.data.columns import as_numbers, column_kind
+from funcform.data.names import is_named_as_time, name_words
 from funcform.data.tables import SCREENED_ROWS, spread_rows
 
 _FAR_ROWS_ONE_IN, _FAR_GAP = 10, 4
-_LABEL_WORDS = {"id", "uid", "key", "rowid", "rownames", "rownum", "unnamed", "zip", "postcode"}
-_LABEL_NAMES = {"", "index", "idx", "no", "nr", "obs", "observation", "subject", "serial"}
-_LABEL_NAMES |= {
-    f"{thing}{ending}" for thing in ("row", "case", "record") for ending in ("", " no", " number")
-}
 _CALENDAR: tuple[tuple[float, set[str]], ...] = (
     (7, {"weekday", "wday", "dow", "dayofweek"}),
     (12, {"month", "mnth", "mon", "mo"}),
@@ -37,31 +33,11 @@ _MONTHS: tuple[str, ...] = (
 )
 _MONTHS += ("october", "november", "december")
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_TIME_WORDS = {"t", "time", "year", "yr", "quarter", "month", "week", "day", "date", "hour"}
-_TIME_WORDS |= {"minute", "second", "period", "trend", "age", "step", "epoch"}
 
 
 def screen(column: pd.Series, most: int = SCREENED_ROWS) -> pd.Series:
     """The column on `spread_rows`."""
     return column if len(column) <= most else column.take(spread_rows(len(column), most))
-
-
-def name_words(name: object) -> list[str]:
-    """The words of a column's name, in lower case.
-
-    >>> name_words("PassengerId")
-    ['passenger', 'id']
-    """
-    return [word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", str(name))]
-
-
-def is_named_as_label(name: object) -> bool:
-    """Whether a column's name says that it labels rows or things, as `id` and `row_number` do."""
-    words = name_words(name)
-    return (
-        not _LABEL_WORDS.isdisjoint(words)
-        or re.sub(r"[_. ]+", " ", str(name)).strip().lower() in _LABEL_NAMES
-    )
 
 
 def calendar_period(name: object, low: float, high: float) -> float | None:
@@ -100,10 +76,6 @@ def natural_order(levels: Sequence[str]) -> list[int] | None:
     if not all(numbers):
         return None
     return np.argsort([float(each[1]) for each in numbers if each], kind="stable").tolist()
-
-
-def is_named_as_time(name: object) -> bool:
-    return not _TIME_WORDS.isdisjoint(word.removesuffix("s") for word in name_words(name))
 
 
 def is_time(column: pd.Series) -> bool:

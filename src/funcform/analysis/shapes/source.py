@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from funcform.analysis.columns.screening import calendar_period, is_named_as_label, is_named_as_time
+from funcform.analysis.columns.screening import calendar_period
 from funcform.data.aliases import Bools, Floats, Ints
 from funcform.data.columns import as_numbers, as_predictor_factor, column_kind
+from funcform.data.names import is_named_as_label, is_named_as_time
 from funcform.formula.evaluation import Learned, evaluate
 from funcform.formula.expression import Column, Expression
 from funcform.formula.functions import gives_levels

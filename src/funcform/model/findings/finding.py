@@ -20,6 +20,8 @@ class Cure:
     vcov: str | None = None
     cluster: str | None = None
     time: str | None = None
+    terms: tuple[str, ...] = ()
+    """Two coefficients to show, for what no change to the model cures."""
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,13 @@ import numpy as np
 from scipy import special
 
 from funcform.data.aliases import Floats
-from funcform.model.findings.evidence import Evidence
+from funcform.model.covariance import estimate_covariance
+from funcform.model.errors_choice import Errors
+from funcform.model.findings.evidence import MATTERS, Evidence
 from funcform.model.findings.finding import Cure, Finding
+from funcform.model.findings.outliers import FAR, Deletion
 from funcform.model.solution import Solution
 
-# Errors this many times too small take a 95% region's coverage down to about 89%.
-MATTERS = 1.15
 # The false alarms allowed to each test of the residuals' sizes: for a trend along what fixes a
 # coefficient, for a rise towards both its ends, and for a trend along the fitted values.
 CHANCE_OF_TREND, CHANCE_AT_ENDS, CHANCE_ALONG_FIT = 0.04, 0.025, 0.02
@@ -28,20 +29,48 @@ class Disagreement:
 
 
 def find_unequal_variance(evidence: Evidence) -> Iterator[Finding]:
-    is_classical = evidence.spec.errors.kind == "classical"
-    if (
-        is_classical
-        and evidence.is_least_squares
-        and (found := find_disagreement(evidence.solution))
-    ):
+    solution = evidence.solution
+    if evidence.errors.kind != "classical" or not evidence.is_least_squares:
+        return
+    if not (found := find_disagreement(solution)) or _is_explained(evidence, found):
+        return
+    kind, place, ratio = "HC3", found.place, found.ratio
+    if (solution.leverage == 1).any():
+        kind = "HC1"
+        robust = estimate_covariance(evidence.coded, solution, Errors(kind)).std_errors[place]
+        ratio = robust / np.linalg.norm(solution.root[place]) / np.sqrt(solution.variance)
+    if (severity := max(ratio, 1 / ratio)) > MATTERS:
         yield Finding(
             "variance",
             "The variance is unequal, so the classical errors mislead: for "
-            f"{evidence.coded.design.names[found.place]} the robust error is {found.ratio:.2f} "
-            'times the classical one. Use vcov="HC3".',
-            max(found.ratio, 1 / found.ratio),
-            cure=Cure("Use HC3 errors", vcov="HC3"),
+            f"{evidence.coded.design.names[place]} the robust error is {ratio:.2f} times the "
+            f'classical one. Use vcov="{kind}".',
+            severity,
+            cure=Cure(f"Use {kind} errors", vcov=kind),
         )
+
+
+def _is_explained(evidence: Evidence, found: Disagreement) -> bool:
+    """Whether it goes with a few rows, a bend or a missing factor, or another cure covers it."""
+    sample = evidence.straightened
+    if len(evidence.influential_rows) and not _are_beyond_doubt(evidence):
+        sample = evidence.sample.straightened(evidence.directions)
+    for finding in evidence.find("response", "clusters", "serial"):
+        if not (finding.cure and finding.cure.formula):
+            return True
+        sample = sample.plus_factor(evidence.coded.column(str(finding.column)))
+    if sample is evidence.sample:
+        return False
+    left = find_disagreement(sample.solution)
+    return not left or abs(np.log(left.ratio)) < abs(np.log(found.ratio)) / 3
+
+
+def _are_beyond_doubt(evidence: Evidence) -> bool:
+    """Whether the influential rows are too far out, or too much alike, for a wider variance."""
+    deletion = Deletion.of(evidence.solution, evidence.influential_rows)
+    sizes, signs = deletion.sizes[deletion.rows], np.sign(deletion.residuals[deletion.rows])
+    are_alike = len(signs) > 2 and abs(signs.mean()) == 1 and sizes.min() > FAR / 2
+    return bool(are_alike or sizes.max() > FAR)
 
 
 def find_disagreement(solution: Solution) -> Disagreement | None:

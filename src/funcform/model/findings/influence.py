@@ -1,0 +1,113 @@
+"""Notice when a few rows that lie apart from the rest decide a coefficient, or all the errors."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from funcform.data.aliases import Ints
+from funcform.data.columns import level_name
+from funcform.model.findings.evidence import Evidence
+from funcform.model.findings.finding import Cure, Finding
+from funcform.model.findings.ordinary import are_ordinary
+from funcform.model.findings.outliers import Deletion, find_outliers
+from funcform.text import counted, digits_apart, listing, spoken
+
+# Rows matter if they move a coefficient by this many of its errors and this share of itself, or
+# make every error this many times as large.
+_LEAST_SHIFT, _LEAST_CHANGE, _LEAST_WIDENING = 1.0, 0.05, 1.2
+_MOST_NAMED, _MOST_SEARCHED = 5, 5_000
+
+
+def find_influential_rows(evidence: Evidence) -> Iterator[Finding]:
+    if not evidence.is_least_squares:
+        return
+    for deletion in find_outliers(evidence.solution):
+        if (size := _size(evidence, deletion)) and not are_ordinary(evidence, deletion):
+            yield _finding(evidence, deletion, size)
+            return
+    yield from _lone_values(evidence)
+
+
+def _lone_values(evidence: Evidence) -> Iterator[Finding]:
+    """A number that differs in only one row, other than a dummy made to mark that row."""
+    table, names = evidence.spec.table, evidence.coded.design.names
+    for place, column in evidence.coded.matrix.plain.items():
+        if not place or len(column) < 5 or len(set(column[:3].tolist())) > 2:
+            continue
+        usual = np.median(column[:3])
+        rows = np.flatnonzero(column != usual)
+        if len(rows) == 1 and {usual, column[rows[0]]} != {0, 1}:
+            positions = evidence.in_table(rows)
+            yield Finding(
+                "influence",
+                f"1 row ({_names(table, positions)[0]}) alone fixes the slope of {names[place]}, "
+                f"which is {spoken(usual)} in all the others; check it, or drop the term.",
+                np.inf,
+                rows=tuple(table.index[positions].tolist()),
+                positions=tuple(positions.tolist()),
+            )
+            return
+
+
+def _finding(evidence: Evidence, deletion: Deletion, size: tuple[float, str]) -> Finding:
+    table = evidence.spec.table
+    worst_first = np.argsort(-np.abs(deletion.residuals[deletion.rows]), kind="stable")
+    positions = evidence.in_table(deletion.rows[worst_first])
+    names = _names(table, positions[:_MOST_NAMED])
+    if len(positions) > _MOST_NAMED:
+        names.append(f"{len(positions) - _MOST_NAMED:,} more")
+    lie, take, them = ("lies", "takes", "it") if len(names) == 1 else ("lie", "take", "them")
+    rows, places = counted(len(positions), "row"), tuple(positions.tolist())
+    return Finding(
+        "influence",
+        f"{rows} ({listing(names)}) {lie} far from the fit to the rest, and {take} {size[1]}; "
+        f"check {them}, or fit with rlm.",
+        size[0],
+        rows=tuple(table.index[positions].tolist()),
+        positions=places,
+        cure=Cure(f"Leave out {rows}", leave_out=places),
+    )
+
+
+def _size(evidence: Evidence, deletion: Deletion) -> tuple[float, str] | None:
+    """The severity, and what the rows take from where to where, if that matters."""
+    solution, design = evidence.solution, evidence.coded.design
+    sigma, whole = deletion.sigma, np.sqrt(solution.variance)
+    changes = solution.root @ deletion.step
+    without = solution.coef + changes
+    errors = np.linalg.norm(solution.root @ deletion.root, axis=1) * sigma
+    shifts = np.abs(changes) / np.where(errors > 0, errors, np.inf)
+    shifts[np.abs(changes) < _LEAST_CHANGE * np.abs(without)] = 0.0
+    shifts[: int(design.intercept and solution.rank > 1)] = 0.0
+    place = int(shifts.argmax())
+    severity = max(1 + shifts[place] / 2, whole / sigma)
+    if shifts[place] > _LEAST_SHIFT:
+        is_slope = place in solution.centred.plain and place >= design.intercept
+        what = f"the {'slope' if is_slope else 'coefficient'} of {design.names[place]}"
+        return severity, f"{what} {_from_to(without[place], solution.coef[place])}"
+    if whole > _LEAST_WIDENING * sigma:
+        return severity, f"the residual standard error {_from_to(sigma, whole)}"
+    return None
+
+
+def _from_to(start: float, end: float) -> str:
+    start = start if abs(start) > 1e-8 * abs(end) else 0.0
+    digits = digits_apart(start, end, least=2)
+    # Two digits are shown as two, so that 0.50 does not read as a rounder number than 0.75.
+    if 0.01 <= min(abs(start), abs(end)) <= max(abs(start), abs(end)) < 10:
+        decimals = max(2, digits - 1 - int(np.floor(np.log10(min(abs(start), abs(end))))))
+        return f"from {spoken(start, decimals=decimals)} to {spoken(end, decimals=decimals)}"
+    return f"from {spoken(start, max(digits, 3))} to {spoken(end, max(digits, 3))}"
+
+
+def _names(table: pd.DataFrame, positions: Ints) -> list[str]:
+    """The rows' labels and, where those are only numbers, a first column that names every row."""
+    labels = [level_name(label) for label in table.index[positions].tolist()]
+    if table.index.dtype.kind not in "iu":
+        return labels
+    first = table.iloc[:_MOST_SEARCHED, 0]
+    if pd.api.types.is_string_dtype(first) and first.is_unique:
+        names = table.iloc[positions, 0]
+        return [f"{name} at {label}" for label, name in zip(labels, names, strict=True)]
+    return [f"labelled {labels[0]}", *labels[1:]]
