@@ -27,6 +27,7 @@ from .model.anova import anova as anova
 from .model.fit import Fit as Fit
 from .model.fit import glm as glm
 from .model.fit import lm as lm
+from .model.fit import rlm as rlm
 from .plots.choosing import plot_merge_path as plot_merge_path
 from .plots.choosing import plot_ranking as plot_ranking
 from .plots.diagnostics import plot_diagnostics as plot_diagnostics

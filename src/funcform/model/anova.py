@@ -8,14 +8,21 @@ import pandas as pd
 
 from funcform.data.aliases import Floats, Ints
 from funcform.errors import FuncformError
+from funcform.formula.design import CodedTerm
+from funcform.model.covariance import Covariance
 from funcform.model.fit import Fit
 from funcform.model.inference import f_p_value
 from funcform.model.least_squares import independent_columns, solve
 from funcform.model.solution import Solution
+from funcform.model.wald import directions_beyond, directions_of, wald_statistic
 
 
-def anova(fit: Fit, *larger: Fit) -> pd.DataFrame:
+def anova(
+    fit: Fit, *larger: Fit, vcov: str | None = None, cluster: str | None = None
+) -> pd.DataFrame:
     """Test each term of one fit, as `car::Anova` does, or nested fits, as R's `anova` does.
+
+    Unless the errors are classical, the tests are Wald's F. They default to the fits' own.
 
     >>> from funcform import datasets, lm
     >>> anova(lm("dist ~ speed", datasets.cars())).statistic.round(2).tolist()
@@ -23,7 +30,21 @@ def anova(fit: Fit, *larger: Fit) -> pd.DataFrame:
     """
     if not all(isinstance(each, Fit) for each in (fit, *larger)):
         raise FuncformError("anova takes one or more fits from lm or glm.")
-    return _between([fit, *larger]) if larger else _by_term(fit)
+    fits = [fit, *larger]
+    if len({(each.spec.errors.changed(vcov, cluster), each.spec.is_robust) for each in fits}) > 1:
+        raise FuncformError(
+            "the fits have different kinds of errors. Fit them alike, or give anova the vcov or "
+            "cluster for them all."
+        )
+    covariance = max(fits, key=lambda each: each.rank).warned_covariance(vcov, cluster)
+    table = _between(fits) if larger else _by_term(fit)
+    if covariance.is_classical:
+        return table
+    walds = _walds_between(fits, covariance) if larger else _walds_by_term(fit, covariance)
+    ratios = np.array(walds) / table.df.where(table.df != 0)
+    table = table.assign(statistic=ratios, p_value=f_p_value(ratios, abs(table.df), covariance.df))
+    # A robust fit has no sums of squares.
+    return table.drop(columns=["rss", "sum_sq"], errors="ignore") if fit.spec.is_robust else table
 
 
 def loss_from_ties(fit: Fit, places: Ints, others: Ints | None = None) -> tuple[float, int]:
@@ -51,7 +72,6 @@ def loss_from_ties(fit: Fit, places: Ints, others: Ints | None = None) -> tuple[
 def _by_term(fit: Fit) -> pd.DataFrame:
     """Type II: each term after every other that does not contain it."""
     terms, rows = fit.design.terms, []
-    members = [set(term.variables) for term in terms]
     is_gaussian = fit.fitted_family.is_gaussian
 
     @cache
@@ -63,8 +83,8 @@ def _by_term(fit: Fit) -> pd.DataFrame:
         )
         return max(deviance - fit.deviance, 0.0), fit.rank - rank
 
-    for term, own in zip(terms, members, strict=True):
-        above = [p for t, m in zip(terms, members, strict=True) if own < m for p in t.span.tolist()]
+    for term in terms:
+        above = _places_above(fit, term)
         without_above, without_both = loss(*above), loss(*above, *term.span)
         df = without_both[1] - without_above[1]
         rows.append((term.text, without_both[0] - without_above[0] if df else np.nan, df))
@@ -74,6 +94,44 @@ def _by_term(fit: Fit) -> pd.DataFrame:
     )
     tested = table.df.where(table.index < len(terms))
     return table.assign(**_tests(table[size].to_numpy(), tested.to_numpy(), fit._solution))
+
+
+def _places_above(fit: Fit, term: CodedTerm) -> list[int]:
+    own = set(term.variables)
+    return [at for other in fit.design.terms if own < set(other.variables) for at in other.span]
+
+
+def _walds_by_term(fit: Fit, covariance: Covariance) -> list[float]:
+    def wald(places: list[int]) -> float:
+        lost = np.array(places, dtype=int)
+        directions = directions_of(fit._solution, lost, loss_from_ties(fit, lost)[1])
+        return wald_statistic(fit._solution, covariance, directions)
+
+    pairs = ((_places_above(fit, term), term.span.tolist()) for term in fit.design.terms)
+    return [*(wald(above + own) - wald(above) for above, own in pairs), np.nan]
+
+
+def _walds_between(fits: list[Fit], covariance: Covariance) -> Floats:
+    """The fall from each fit to the next in its Wald statistic against the largest."""
+    largest, walds = max(fits, key=lambda fit: fit.rank), []
+    solution = largest._solution
+    for fit in fits:
+        own = fit._solution
+        columns = [own.centred.times(each) for each in own.centred_root.T]
+        *spanned, null = (
+            solution.rotated(solution.weighted(each))
+            for each in (*columns, _offset_gap(fit, largest))
+        )
+        directions = directions_beyond(np.array(spanned).T, solution.rank - own.rank)
+        walds.append(wald_statistic(solution, covariance, directions, null))
+    return -np.diff(walds, prepend=np.nan)
+
+
+def _offset_gap(small: Fit, large: Fit) -> Floats:
+    first, second = (
+        np.zeros(fit.n) if fit.offset is None else fit.offset for fit in (small, large)
+    )
+    return first - second
 
 
 def _between(fits: list[Fit]) -> pd.DataFrame:
@@ -120,9 +178,7 @@ def _require_nested(small: Fit, large: Fit) -> None:
     # A random blend of the small fit's columns lies in the large one's span only if all of them do.
     blend = np.random.default_rng(0).normal(size=small.rank)
     probe = small._solution.centred.times(small._solution.centred_root @ blend)
-    gap = (0 if small.offset is None else small.offset) - (
-        0 if large.offset is None else large.offset
-    )
+    gap = _offset_gap(small, large)
     probe += gap / (np.linalg.norm(gap) or 1.0)
     if solve(large.matrix, probe, large.weights, large.design.intercept).rss > 1e-10:
         raise FuncformError(

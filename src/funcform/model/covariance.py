@@ -17,7 +17,7 @@ from funcform.model.coded_rows import CodedRows
 from funcform.model.cross_products import NEGLIGIBLE, find_basis
 from funcform.model.errors_choice import CLASSICAL, Errors
 from funcform.model.solution import Solution
-from funcform.model.timeline import Timeline, find_timeline, named_timeline
+from funcform.model.timeline import Timeline, timeline_of
 from funcform.text import counted, listing
 
 FEW_CLUSTERS = 30
@@ -109,12 +109,15 @@ def _of_kind(coded: CodedRows, solution: Solution, errors: Errors) -> Covariance
     kind = errors.kind
     if errors.cluster is not None:
         return clustered(coded, solution, errors, *cluster_codes(coded, errors.cluster))
+    if kind == "classical" and solution.robust and solution.rss:
+        root = solution.for_sandwich.root @ square_root(solution.robust.meat)
+        found = Covariance(root, solution.df_tests, "MM sandwich")
+        return _with_unseen(found, coded, solution, solution.robust.meat, None, _ON_ONE_ROW)
     if kind == "classical" or not solution.rss or not solution.rank:
         return Covariance(solution.root * np.sqrt(solution.variance), solution.df_tests, kind)
     if kind == "HAC":
-        named = None if errors.time is None else named_timeline(coded, errors.time)
-        return autocorrelated(coded, solution, named or find_timeline(coded))
-    power = {"HC2": 1, "HC3": 2}.get(kind, 0)
+        return autocorrelated(coded, solution, timeline_of(coded, errors.time))
+    solution, power = solution.for_sandwich, {"HC2": 1, "HC3": 2}.get(kind, 0)
     if power and (alone := solution.leverage == 1).any():
         raise FuncformError(
             f"{kind} divides by 1 − leverage, and leverage is 1 in "
@@ -130,6 +133,7 @@ def _of_kind(coded: CodedRows, solution: Solution, errors: Errors) -> Covariance
 
 def autocorrelated(coded: CodedRows, solution: Solution, timeline: Timeline | None) -> Covariance:
     """HAC errors along a timeline or, with none, along the rows as they stand."""
+    solution = solution.for_sandwich
     order = np.arange(coded.n) if timeline is None else timeline.order
     meat, lag = autocorrelated_meat(solution, order, coded.design.intercept)
     label = f"HAC along {timeline.name if timeline else 'the rows'}, with {counted(lag, 'lag')}"
@@ -159,7 +163,7 @@ def clustered(
     coded: CodedRows, solution: Solution, errors: Errors, codes: Ints, count: int
 ) -> Covariance:
     """Clustered errors, given each row's cluster and how many there are."""
-    kind, cluster = errors.kind, errors.cluster
+    kind, cluster, solution = errors.kind, errors.cluster, solution.for_sandwich
     scale = count / (count - 1) if solution.df_residual else np.nan
     if kind == "HC1":
         scale *= (coded.n - 1) / max(solution.df_residual, 1)

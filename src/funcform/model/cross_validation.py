@@ -6,10 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from funcform.data.aliases import Floats, Ints, Progress
+from funcform.model.covariance import cluster_codes
 from funcform.model.cross_products import NEGLIGIBLE, find_basis
+from funcform.model.errors_choice import Errors
 from funcform.model.estimation import estimate
 from funcform.model.fit import Fit
 from funcform.model.solution import row_variances
+from funcform.model.timeline import timeline_of
 
 
 def split_rows(n: int, folds: int, seed: int) -> list[Ints]:
@@ -20,6 +23,21 @@ def split_rows(n: int, folds: int, seed: int) -> list[Ints]:
     """
     order = np.random.default_rng(seed).permutation(n)
     return [np.sort(rows) for rows in np.array_split(order, folds)]
+
+
+def split_fit(fit: Fit, errors: Errors, folds: int, seed: int) -> tuple[list[Ints], str]:
+    """Folds that keep dependent rows together, and words for how they do."""
+    if errors.cluster is not None:
+        codes, count = cluster_codes(fit.coded, errors.cluster)
+        chosen = split_rows(count, min(folds, count), seed)
+        return [
+            np.flatnonzero(np.isin(codes, each)) for each in chosen
+        ], f"whole clusters of {errors.cluster}"
+    if errors.kind != "HAC":
+        return split_rows(fit.n, min(folds, fit.n), seed), ""
+    timeline = timeline_of(fit.coded, errors.time)
+    order = np.arange(fit.n) if timeline is None else timeline.order
+    return [np.sort(rows) for rows in np.array_split(order, min(folds, fit.n))], "stretches of time"
 
 
 def held_out_predictions(fit: Fit, folds: Sequence[Ints], progress: Progress) -> Floats:

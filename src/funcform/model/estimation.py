@@ -100,7 +100,10 @@ class Estimation:
     def influence(self) -> dict[str, Floats]:
         """R's `fitted`, `residuals`, `rstandard`, `hatvalues` and `cooks.distance`."""
         sizes = None if self.family.is_gaussian else self.residuals
-        return {"fitted": self.means, "residual": self.residuals} | self.solution.influence(sizes)
+        found = {"fitted": self.means, "residual": self.residuals} | self.solution.influence(sizes)
+        return found | (
+            {"robust_weight": robust.weights} if (robust := self.solution.robust) else {}
+        )
 
 
 def estimate(

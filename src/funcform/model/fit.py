@@ -1,4 +1,4 @@
-"""`lm` and `glm`, and the fitted model that they return."""
+"""`lm`, `glm` and `rlm`, and the fitted model that they return."""
 
 import warnings
 from collections.abc import Mapping
@@ -30,6 +30,7 @@ from funcform.model.prediction import Predictor
 from funcform.model.problem import Problem
 from funcform.model.response_scale import ResponseScale
 from funcform.model.responses import take_response
+from funcform.model.robust import estimate_robustly
 from funcform.model.spec import Spec
 from funcform.text import counted, listing, number
 
@@ -83,11 +84,37 @@ def glm(
     return fit
 
 
-def require_fit(fit: object, needed_by: str) -> None:
+def rlm(
+    formula: str,
+    data: Table,
+    weights: Any = None,
+    *,
+    vcov: str | None = None,
+    cluster: str | None = None,
+    time: str | None = None,
+) -> "Fit":
+    """Fit a linear model that wild rows cannot sway, by MM estimation. The arguments are `lm`'s.
+
+    >>> data = {"x": range(10), "y": [0.1, 0.9, 2.1, 2.9, 4.1, 4.9, 6.1, 6.9, 8.1, 90]}
+    >>> print(rlm("y ~ x", data).coef["x"].round(2))
+    1.0
+    """
+    spec = Spec.read(formula, data, weights, Errors.read(vcov, cluster, time))
+    fit = Fit(replace(spec, is_robust=True))
+    _warn(fit.problems)
+    return fit
+
+
+def require_fit(fit: object, needed_by: str, takes_robust: bool = False) -> None:
     """Refuse anything but a fitted model, such as a table or a formula."""
     if not isinstance(fit, Fit):
         raise FuncformError(
             f"{needed_by} needs a fit from lm() or glm(), not {type(fit).__name__}."
+        )
+    if fit.spec.is_robust and not takes_robust:
+        raise FuncformError(
+            f"{needed_by} needs a fit from lm() or glm(), not rlm(). Use lm, without the rows that "
+            "its findings name."
         )
 
 
@@ -114,7 +141,9 @@ class Fit:
             coded.matrix, coded.y, coded.weights, coded.offset, spec.family,
             spec.formula.intercept, coded.rounding,
         )  # fmt: skip
-        self._estimation = estimation = estimate(self.problem)
+        self._estimation = estimation = (estimate_robustly if spec.is_robust else estimate)(
+            self.problem
+        )
         self._solution = solution = estimation.solution
         self.fitted_family = estimation.family
         """The `Family`, with any θ or dispersion as estimated."""
@@ -256,7 +285,12 @@ class Fit:
     def notes(self) -> list[str]:
         """How `glm` took the response; the rows left out, with the reasons; any problems."""
         taken = [] if self.fitted_family.is_gaussian else [self.response.sentence]
-        return taken + self.coded.notes + self.problems
+        return (
+            taken
+            + summary.robust_notes(self.coded, self._solution)
+            + self.coded.notes
+            + self.problems
+        )
 
     @property
     def findings(self) -> Findings:
@@ -316,7 +350,7 @@ class Fit:
 
     def _statistics(self, covariance: Covariance) -> pd.Series:
         criteria = {"aic": self.criterion(2), "bic": self.criterion()}
-        if not self.fitted_family.has_likelihood:
+        if self.spec.is_robust or not self.fitted_family.has_likelihood:
             criteria = dict.fromkeys(criteria, np.nan)
         return pd.Series(summary.glance(self.coded, self._estimation, covariance) | criteria)
 
@@ -397,6 +431,7 @@ class Fit:
         """The same model as statsmodels' results, without its redundant columns."""
         from funcform.model.statsmodels_results import to_statsmodels
 
+        require_fit(self, "to_statsmodels")
         if not self.rank:
             raise FuncformError(f"there is no coefficient to hand over. {self.problems[0]}")
         return to_statsmodels(self.coded, self._estimation)

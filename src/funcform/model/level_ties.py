@@ -9,6 +9,7 @@ from funcform.data.aliases import Floats, Ints
 from funcform.formula.expression import Expression
 from funcform.model.estimation import estimate
 from funcform.model.fit import Fit
+from funcform.model.wald import design_effect
 
 
 def finite_estimates(fit: Fit, variable: Expression) -> tuple[Floats, Floats]:
@@ -24,6 +25,15 @@ def finite_estimates(fit: Fit, variable: Expression) -> tuple[Floats, Floats]:
     problem = replace(fit.problem, y=y, family=fit.fitted_family)
     solution = estimate(problem, refit_family=False).solution
     return solution.coef, solution.root * np.sqrt(fit._solution.variance)
+
+
+def design_effect_of(fit: Fit, variable: Expression) -> float:
+    """How many times the classical variance the fit's own errors give the gaps between levels."""
+    term = fit.design.main_term(variable)
+    assert term is not None
+    roots = term.by_level(fit._solution.root)
+    directions = np.linalg.qr((roots[1:] - roots[0]).T)[0]
+    return design_effect(fit._solution, fit.covariance(), directions)
 
 
 def with_levels_tied(fit: Fit, variable: Expression, groups: Ints) -> Fit:

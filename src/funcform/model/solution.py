@@ -15,6 +15,18 @@ _FULL_LEVERAGE = 1 - 1e-10
 
 
 @dataclass(frozen=True, eq=False)
+class Downweighting:
+    """What a robust fit adds to its solution."""
+
+    weights: Floats
+    """Each row's, from 0 to 1."""
+    working: "Solution"
+    """With the residuals and root that make a sandwich right, were the scale known."""
+    meat: Floats
+    """For that root, allowing for the error in the scale too."""
+
+
+@dataclass(frozen=True, eq=False)
 class Solution:
     """A solved problem. Square arrays cover every column, with zeros for the redundant ones."""
 
@@ -39,6 +51,12 @@ class Solution:
     """The variance of a row of weight 1, where the family fixes it."""
     unbounded: Floats | None = None
     """Under separation, a column for each direction in which the coefficients have no limit."""
+    robust: Downweighting | None = None
+    """In a robust fit, whose `variance` is the square of its scale."""
+
+    @property
+    def for_sandwich(self) -> "Solution":
+        return self.robust.working if self.robust else self
 
     @property
     def rank(self) -> int:

@@ -30,6 +30,8 @@ class Spec:
     """The formula as the user wrote it."""
     errors: Errors = CLASSICAL
     """The errors that every method gives unless it is asked for others."""
+    is_robust: bool = False
+    """Whether it is an MM fit, in place of least squares."""
 
     @property
     def cluster(self) -> str | None:

@@ -9,13 +9,16 @@ import pandas as pd
 
 from funcform import display
 from funcform.data.aliases import Floats
+from funcform.data.row_names import name_rows
 from funcform.model.coded_rows import CodedRows
 from funcform.model.covariance import Covariance
+from funcform.model.cross_products import total_squares
 from funcform.model.estimation import Estimation
 from funcform.model.family import NegativeBinomial
 from funcform.model.inference import f_p_value, t_tests
 from funcform.model.solution import Solution
-from funcform.text import listing, number, p_value
+from funcform.model.wald import wald_statistic
+from funcform.text import counted, listing, number, p_value
 
 _STARS = {0.001: "***", 0.01: "**", 0.05: "*", 0.1: "."}
 _STARS_KEY = "Signif. codes: 0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1"
@@ -53,7 +56,8 @@ def glance(coded: CodedRows, estimation: Estimation, covariance: Covariance) -> 
         slopes = solution.effects[skip:]
         f_statistic = float(slopes @ slopes) / df_model / solution.variance
         if not covariance.is_classical:
-            f_statistic = _wald(slopes, (solution.triangle @ covariance.root)[skip:], covariance)
+            directions = np.eye(solution.rank)[:, skip:]
+            f_statistic = wald_statistic(solution, covariance, directions) / df_model
     return {
         "n": coded.n,
         "df_residual": solution.df_residual,
@@ -65,22 +69,35 @@ def glance(coded: CodedRows, estimation: Estimation, covariance: Covariance) -> 
     }
 
 
-def _wald(slopes: Floats, root: Floats, covariance: Covariance) -> float:
-    """The test that every slope is 0, or NaN where the covariance is too singular for one."""
-    scaled, _, rank, _ = np.linalg.lstsq(root, slopes, rcond=1e-6)
-    is_whole = rank == len(slopes) and covariance.unseen is None
-    return float(scaled @ scaled / rank) if is_whole else np.nan
-
-
 def r_squared(coded: CodedRows, estimation: Estimation) -> float:
     solution = estimation.solution
     if not estimation.family.is_gaussian:
         null = estimation.null_deviance
         return max(1 - estimation.deviance / null, 0.0) if null > 1e-8 else np.nan
+    if solution.robust and solution.rss:
+        return _robust_r_squared(coded, estimation, solution.weighted(solution.robust.weights))
     explained = float(np.square(solution.effects[int(coded.design.intercept) :]).sum())
     if _is_constant(coded, solution) or not solution.df_residual or not explained + solution.rss:
         return np.nan
     return explained / (explained + solution.rss)
+
+
+def _robust_r_squared(coded: CodedRows, estimation: Estimation, weights: Floats) -> float:
+    """Renaud and Victoria-Feser's (2010), with the factor that makes it R² on normal errors."""
+    residuals = estimation.solution.residuals
+    explained = total_squares(estimation.working_y - residuals, weights, coded.design.intercept)
+    return explained / (explained + 1.207617 * total_squares(residuals, weights, intercept=False))
+
+
+def robust_notes(coded: CodedRows, solution: Solution) -> list[str]:
+    """That a fit is robust, and which rows it sets aside."""
+    if not solution.robust:
+        return []
+    rows = np.flatnonzero(solution.robust.weights < 0.1 / coded.n)
+    if not len(rows):
+        return ["An MM fit, which gives some weight to every row."]
+    names = name_rows(coded.spec.table, np.flatnonzero(coded.used)[rows])
+    return [f"An MM fit, which gives no weight to {counted(len(rows), 'row')} ({names})."]
 
 
 def _is_constant(coded: CodedRows, solution: Solution) -> bool:
@@ -109,6 +126,11 @@ def problems(coded: CodedRows, solution: Solution) -> list[str]:
     elif _is_constant(coded, solution):
         found.append(
             f"{coded.formula.response} is constant, so there is nothing to explain or test."
+        )
+    elif not solution.rss and solution.robust:
+        found.append(
+            "Half the rows or more lie exactly on this fit, so there are no errors or tests. "
+            "For a response that is mostly one value, use glm."
         )
     elif not solution.rss:
         found.append("A perfect fit: every residual is 0, so there are no tests.")

@@ -30,8 +30,10 @@ class Timeline:
         return "the index" if self.column is None else self.column
 
 
-def named_timeline(coded: CodedRows, name: str) -> Timeline:
-    """The order that a user's column gives."""
+def timeline_of(coded: CodedRows, name: str | None) -> Timeline | None:
+    """The order that the user's column gives or, with none named, the table's own time."""
+    if name is None:
+        return find_timeline(coded)
     column = coded.column(name)
     times = _read_times(column)
     if times is None:

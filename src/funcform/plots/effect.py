@@ -41,7 +41,7 @@ def plot_effect(
     `at`. The rest are held as `at` says, or else at their median or commonest level. `scale` is
     "original" or "model", such as the log-odds.
     """
-    require_fit(fit, "plot_effect")
+    require_fit(fit, "plot_effect", takes_robust=True)
     require_level(level)
     drawing = Drawing(fit, fit.covariance(vcov, cluster), level, response_axis(fit, scale))
     return draw(effect_scene(drawing, column, at, by))
@@ -61,7 +61,7 @@ def plot_effects(
 
     `points` shows the rows as binned means; unless it is given, only for a fit from `glm`.
     """
-    require_fit(fit, "plot_effects")
+    require_fit(fit, "plot_effects", takes_robust=True)
     require_level(level)
     panels = EffectPanels(fit, fit.covariance(vcov, cluster))
     return draw_panels(panels.at(read_point(fit.coded, at), level, scale, points))

@@ -52,7 +52,7 @@ class EffectExplorer(FramedExplorer):
     _hint = "Drag an orange point, or click its panel and use the arrow keys."
 
     def __init__(self, fit: Fit, at: Mapping[str, Any] | None = None, **opening: Any) -> None:
-        require_fit(fit, "EffectExplorer")
+        require_fit(fit, "EffectExplorer", takes_robust=True)
         self.fit, self._panels = fit, EffectPanels(fit, fit.covariance())
         super().__init__()
         controls.styled(self, "effects")

@@ -40,11 +40,7 @@ class _Model:
         if self.fit and same_rows and _same(self.fit.weights, weights):
             return self.fit
         rows = np.flatnonzero(shared) if self.places is None else self.places[shared]
-        table = (
-            self.table
-            if self.places is None and shared.all()
-            else self.table[list(self.parsed.columns)].iloc[rows]
-        )
+        table = self.table if self.places is None and shared.all() else self.table.iloc[rows]
         return Fit(Spec(self.parsed, table, weights, family=self.family, text=self.text))
 
 

@@ -12,9 +12,10 @@ from funcform.analysis.noted import noted_frame
 from funcform.analysis.progress import progress_or_bar, stage
 from funcform.data.aliases import Bools, Floats, Progress, Table
 from funcform.errors import FuncformError
-from funcform.model.cross_validation import held_out_predictions, split_rows
+from funcform.model.cross_validation import held_out_predictions, split_fit
+from funcform.model.errors_choice import Errors
 from funcform.model.family import BINOMIAL, POISSON, Family
-from funcform.model.fit import Fit
+from funcform.model.fit import Fit, require_fit
 from funcform.text import counted
 
 # A model that cannot predict more of the rows than this gets no error, and spares the others'.
@@ -96,11 +97,13 @@ def compare(
     progress: Progress | None = None,
     *,
     family: str | None = None,
+    cluster: str | None = None,
 ) -> pd.DataFrame:
     """AIC, BIC and cross-validated error of formulas or fits, all for the untransformed response.
 
     Every model is fitted to the rows that all can use, and meets the same folds. Formulas
     for a yes-or-no response or a small count are fitted as by `glm`, unless `family` is given.
+    The rows of a `cluster`, which defaults to that of the fits, stay in one fold.
 
     >>> from funcform import datasets
     >>> compare(["dist ~ speed", "sqrt(dist) ~ speed"], datasets.cars())["aic"].round(1).tolist()
@@ -116,6 +119,10 @@ def compare(
     for name, value, least in ("folds", folds, 2), ("seed", seed, 0):
         if not isinstance(value, int | np.integer) or value < least:
             raise FuncformError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+    given = [model for model in models if isinstance(model, Fit)]
+    for fit in given:
+        require_fit(fit, "compare")
+    dependence = _dependence(given, cluster)
     fits, row_notes = fit_on_common_rows(models, data, weights, family)
     # A response such as I(y/x) has no way back, and needs none if every model has it.
     if len({fit.parsed.response for fit in fits}) > 1:
@@ -127,7 +134,8 @@ def compare(
             "some models take the response as yes or no and others as a count. Give one kind."
         )
     n, units = fits[0].n, (linked or fits)[0].scale.name
-    split, judged = split_rows(n, min(folds, n), seed), []
+    holder = next((fit for fit in fits if set(dependence.columns) <= set(fit.spec.table)), fits[0])
+    (split, units_kept), judged = split_fit(holder, dependence, folds, seed), []
     with progress_or_bar(progress, "Validating") as overall:
         for done, fit in enumerate(fits):
             report = stage(overall, done / len(fits), (done + 1) / len(fits))
@@ -161,7 +169,19 @@ def compare(
         "note": [" ".join(each.notes) for each in judged],
     }
     method = f"Lower is better. All are for {units}; errors are from {len(split)}-fold validation."
+    if units_kept:
+        method += f" The folds are {units_kept}. AIC and BIC take the rows to be independent."
     return noted_frame(table, [*row_notes, method])
+
+
+def _dependence(fits: list[Fit], cluster: str | None) -> Errors:
+    """The errors that say which rows depend on one another."""
+    if cluster is not None:
+        return Errors.read(cluster=cluster)
+    chosen = [fit.spec.errors for fit in fits if fit.spec.cluster or fit.spec.errors.kind == "HAC"]
+    if len({errors.cluster for errors in chosen}) > 1:
+        raise FuncformError("the fits have different clusters. Give cluster= to use for them all.")
+    return chosen[0] if chosen else Errors()
 
 
 def _above_lowest(values: Floats) -> Floats:

@@ -20,7 +20,7 @@ from funcform.formula.evaluation import factor_variable
 from funcform.formula.expression import Expression
 from funcform.formula.parsing import term_columns, term_text
 from funcform.model.fit import Fit, require_fit
-from funcform.model.level_ties import with_levels_tied
+from funcform.model.level_ties import design_effect_of, with_levels_tied
 from funcform.text import counted
 
 _LONGEST_NAME = 40
@@ -156,6 +156,7 @@ def merge_path(fit: Fit, column: str, progress: Progress | None = None) -> Merge
             costs.append(cost)
             report(step / (most - 1))
     measures = _measures(full, variable, np.cumsum(costs), membership, constants)
+    allowance = _allow_for_errors(full, variable, measures)
     _centre(full, variable, constants)
     bic = measures["bic"]
     table = {
@@ -165,7 +166,7 @@ def merge_path(fit: Fit, column: str, progress: Progress | None = None) -> Merge
         **measures,
         "delta_bic": bic - bic.min(),
     }
-    notes = fit.notes + [note for note in full.notes if note not in fit.notes]
+    notes = fit.notes + [note for note in full.notes if note not in fit.notes] + allowance
     if line:
         notes.append(f"{column} is ordered, so only neighbours merge.")
     if not full.fitted_family.is_gaussian and most > _MOST_REFITTED:
@@ -198,6 +199,23 @@ def _measures(
         if not full.is_separated and (term := tied.design.main_term(variable)):
             constants[step] = term.by_level(tied.estimates)[groups]
     return found
+
+
+def _allow_for_errors(full: Fit, variable: Expression, measures: dict[str, Floats]) -> list[str]:
+    """Scale what each merge costs to errors that are not classical (Rao and Scott, 1981)."""
+    covariance, steps = full.covariance(), np.arange(len(measures["aic"]))
+    if covariance.is_classical or len(steps) < 2:
+        return []
+    if np.isnan(effect := design_effect_of(full, variable)):
+        return [f"Some levels have no errors ({covariance.label}), so rows count as independent."]
+    effect = max(effect, 1.0)
+    losses = (measures["aic"] - measures["aic"][0] + 2 * steps) / effect
+    for name, penalty in ("aic", 2), ("bic", max(np.log(full.n / effect), 2)):
+        measures[name] = measures[name][0] + losses - penalty * steps
+    return [
+        f"AIC and BIC allow for the errors ({covariance.label}), under which "
+        f"{full.n:,} rows tell the levels apart as {full.n / effect:,.0f} independent ones would."
+    ]
 
 
 def _centre(full: Fit, variable: Expression, constants: Floats) -> None:

@@ -146,12 +146,13 @@ def _predictor_finding(evidence: Evidence, name: str) -> Finding | None:
     is_few = grouping.count <= min(2 * FEW_LEVELS, solution.df_residual / 3)
     if not is_few or np.count_nonzero(grouping.codes) < 0.8 * coded.n:
         return None
+    solution = solution.for_sandwich
     weights = np.ones(coded.n) if solution.weights is None else solution.weights
     sizes, scores = grouping.sums(weights), grouping.sums(weights * solution.residuals)
     products = solution.centred.sums_by(grouping.codes, grouping.count + 1, weights)[:, 1:]
     along = solution.centred_root.T @ products
     basis = find_basis(np.diag(sizes) - along.T @ along, sizes)
-    share = min(float(basis.explained(scores)) / solution.rss, 1.0)
+    share = min(float(basis.explained(scores) / (weights @ np.square(solution.residuals))), 1.0)
     if share < _LEAST_SHARE:
         return None
     term: Expression = Column(name)

@@ -56,13 +56,14 @@ class Evidence:
     def has_residuals(self) -> bool:
         """Whether there are residuals to look at, about estimates that exist."""
         solution = self.solution
-        is_settled = self.estimation.has_converged and solution.unbounded is None
-        return is_settled and bool(solution.rss and solution.rank and solution.df_residual)
+        return self.estimation.is_finite and bool(
+            solution.rss and solution.rank and solution.df_residual
+        )
 
     @property
     def is_least_squares(self) -> bool:
         """Whether the fit is by `lm`, with residuals to look at."""
-        return self.has_residuals and self.spec.family.is_gaussian
+        return self.has_residuals and self.spec.family.is_gaussian and not self.spec.is_robust
 
     def in_table(self, rows: Ints) -> Ints:
         """The positions in the table of some of the rows used."""
@@ -93,6 +94,8 @@ class Evidence:
     @cached_property
     def influential_rows(self) -> Ints:
         """Among the rows used."""
+        if robust := self.solution.robust:
+            return np.flatnonzero(robust.weights == 0)
         positions = [at for finding in self.find("influence") for at in finding.positions]
         return np.searchsorted(np.flatnonzero(self.coded.used) if positions else [], positions)
 

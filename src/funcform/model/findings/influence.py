@@ -3,20 +3,17 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 
-from funcform.data.aliases import Ints
-from funcform.data.columns import level_name
+from funcform.data.row_names import name_rows
 from funcform.model.findings.evidence import Evidence
 from funcform.model.findings.finding import Cure, Finding
 from funcform.model.findings.ordinary import are_ordinary
 from funcform.model.findings.outliers import Deletion, find_outliers
-from funcform.text import counted, digits_apart, listing, spoken
+from funcform.text import counted, digits_apart, spoken
 
 # Rows matter if they move a coefficient by this many of its errors and this share of itself, or
 # make every error this many times as large.
 _LEAST_SHIFT, _LEAST_CHANGE, _LEAST_WIDENING = 1.0, 0.05, 1.2
-_MOST_NAMED, _MOST_SEARCHED = 5, 5_000
 
 
 def find_influential_rows(evidence: Evidence) -> Iterator[Finding]:
@@ -41,7 +38,7 @@ def _lone_values(evidence: Evidence) -> Iterator[Finding]:
             positions = evidence.in_table(rows)
             yield Finding(
                 "influence",
-                f"1 row ({_names(table, positions)[0]}) alone fixes the slope of {names[place]}, "
+                f"1 row ({name_rows(table, positions)}) alone fixes the slope of {names[place]}, "
                 f"which is {spoken(usual)} in all the others; check it, or drop the term.",
                 np.inf,
                 rows=tuple(table.index[positions].tolist()),
@@ -54,15 +51,12 @@ def _finding(evidence: Evidence, deletion: Deletion, size: tuple[float, str]) ->
     table = evidence.spec.table
     worst_first = np.argsort(-np.abs(deletion.residuals[deletion.rows]), kind="stable")
     positions = evidence.in_table(deletion.rows[worst_first])
-    names = _names(table, positions[:_MOST_NAMED])
-    if len(positions) > _MOST_NAMED:
-        names.append(f"{len(positions) - _MOST_NAMED:,} more")
-    lie, take, them = ("lies", "takes", "it") if len(names) == 1 else ("lie", "take", "them")
+    lie, take, them = ("lies", "takes", "it") if len(positions) == 1 else ("lie", "take", "them")
     rows, places = counted(len(positions), "row"), tuple(positions.tolist())
     return Finding(
         "influence",
-        f"{rows} ({listing(names)}) {lie} far from the fit to the rest, and {take} {size[1]}; "
-        f"check {them}, or fit with rlm.",
+        f"{rows} ({name_rows(table, positions)}) {lie} far from the fit to the rest, and {take} "
+        f"{size[1]}; check {them}, or fit with rlm.",
         size[0],
         rows=tuple(table.index[positions].tolist()),
         positions=places,
@@ -99,15 +93,3 @@ def _from_to(start: float, end: float) -> str:
         decimals = max(2, digits - 1 - int(np.floor(np.log10(min(abs(start), abs(end))))))
         return f"from {spoken(start, decimals=decimals)} to {spoken(end, decimals=decimals)}"
     return f"from {spoken(start, max(digits, 3))} to {spoken(end, max(digits, 3))}"
-
-
-def _names(table: pd.DataFrame, positions: Ints) -> list[str]:
-    """The rows' labels and, where those are only numbers, a first column that names every row."""
-    labels = [level_name(label) for label in table.index[positions].tolist()]
-    if table.index.dtype.kind not in "iu":
-        return labels
-    first = table.iloc[:_MOST_SEARCHED, 0]
-    if pd.api.types.is_string_dtype(first) and first.is_unique:
-        names = table.iloc[positions, 0]
-        return [f"{name} at {label}" for label, name in zip(labels, names, strict=True)]
-    return [f"labelled {labels[0]}", *labels[1:]]
