@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 import funcform as ff
+from funcform.analysis.checking.checks import check_separation
 from funcform.analysis.checking.departures import bound_sizes
 
 
@@ -213,3 +214,28 @@ def test_with_equal_variance_the_bounds_are_near_those_of_the_noncentral_chi_squ
     for bound, tail in (found.lower, 0.95), (found.upper, 0.05):
         exact = optimize.brentq(lambda at, p=tail: stats.ncx2.cdf(squares[0], df, at) - p, 0.1, 1e3)
         assert 100 * bound[0] == pytest.approx(np.sqrt(exact), abs=0.15)
+
+
+@pytest.mark.parametrize(("p_value", "is_real"), [(0.02, False), (0.005, True)])
+def test_a_departure_is_real_below_one_percent(p_value, is_real):
+    squares, pair = np.array([stats.f.isf(p_value, 1, 50)]), np.ones((2, 1))
+    found = bound_sizes(squares, np.array([1]), pair, pair, np.array([50]), 1e4, 0.95)
+    assert (found.lower[0] > 0, found.is_real[0]) == (True, is_real)
+
+
+def test_levels_of_one_row_are_given_the_noise_of_the_others():
+    rng = np.random.default_rng(0)
+    data = {"y": rng.normal(size=130), "g": ["many"] * 100 + [f"one {i}" for i in range(30)]}
+    assert check_separation(ff.lm("y ~ g", data), "g").lower == 0
+
+
+@pytest.mark.parametrize(("cluster", "overlaps"), [(None, ["ab"]), ("unit", ["ab", "bc"])])
+def test_levels_overlap_when_their_gap_is_within_its_error(cluster, overlaps):
+    # Each level's units are 1 above or below its height, so that its mean is known to 0.1 from
+    # its 100 rows, and to 0.33 from its 10 units.
+    row = np.arange(400)
+    heights, level = np.array([0, 0.15, 0.65, 9]), row // 100
+    y = heights[level] + (-1) ** (row // 10) + (-1) ** row / 10
+    data = {"y": y, "x": row // 2 % 5, "g": np.array(list("abcd"))[level], "unit": row // 10}
+    check = ff.check_factor(ff.lm("y ~ x + g", data, cluster=cluster), "g", "x")
+    assert list(map("".join, check.overlaps)) == overlaps

@@ -7,6 +7,7 @@ import pytest
 import funcform as ff
 from benchmarks.check_rates import Truth, rates
 from funcform.analysis.checking.adjustment import adjust
+from funcform.analysis.checking.checks import check_separation
 from funcform.analysis.checking.merge_cost import merge_cost
 from funcform.formula.expression import Column
 
@@ -82,3 +83,9 @@ def test_a_merge_costs_what_refitting_shows(family, formula, joined):
     merged = ff.glm(formula, data.assign(g=ff.fct_collapse(data.g, groups)), family)
     cost = merge_cost(fit, "g", groups)
     assert cost.bic_change == pytest.approx(merged.criterion() - fit.criterion(), abs=1e-3)
+
+
+@pytest.mark.filterwarnings("ignore::funcform.FuncformWarning")
+def test_a_few_rows_that_are_all_no_prove_nothing():
+    data = {"y": [0, 0, 1] * 20 + [0] * 4, "g": ["many"] * 60 + ["few"] * 4}
+    assert check_separation(ff.glm("y ~ g", data), "g").status == "unsure"

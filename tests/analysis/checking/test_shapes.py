@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import funcform as ff
+from funcform.views.judgement import judge_model
 
 TRUTHS = {
     "hinge": lambda x, sign: 0.15 * np.maximum(x - 40, 0),
@@ -126,3 +127,29 @@ def test_a_mend_is_sought_only_when_read_and_only_once(monkeypatch):
     linear = ff.check_continuous(ff.lm("y ~ x", table("humps")), "x").linear
     assert (linear.status, bool(linear.finding), len(calls)) == ("fail", True, 0)
     assert (linear.sentence.endswith(f"Try {linear.mend}."), len(calls)) == (True, 1)
+
+
+def test_a_model_is_judged_along_a_number_that_can_bend_and_its_bend_is_told_once():
+    found = judge_model(ff.lm("y ~ flag + x", table("humps")))
+    names = {column: [v.name for v in each.verdicts] for column, each in found.items()}
+    assert names == {"flag": ["parallel", "separated"], "x": ["linear", "matters"]}
+
+
+def test_levels_too_thin_for_knots_share_the_curve_and_may_still_tilt():
+    row = np.arange(840)
+    x, g = row % 7 - 3, np.where(row < 420, row // 7, -1)
+    tilt = np.where(g < 0, 0, x * (-1.0) ** g)
+    y = 2 * x**2 + tilt + np.random.default_rng(0).normal(0, 0.3, 840)
+    parallel = ff.check_factor(ff.lm("y ~ x", {"x": x, "g": g, "y": y}), "g", "x").parallel
+    assert parallel.size == pytest.approx(tilt.std() / y.std(), rel=0.12)
+
+
+def test_a_bend_that_a_few_influential_rows_make_gets_their_names_and_no_curve():
+    rng = np.random.default_rng(0)
+    x = np.r_[rng.uniform(0, 8, 40), 10, 10.5, 11]
+    data = pd.DataFrame({"x": x, "y": x + rng.normal(0, 0.5, 43) - 9 * (x > 9)})
+    linear = ff.check_continuous(ff.lm("y ~ x", data), "x").linear
+    assert (linear.status, linear.mend) == ("fail", "")
+    assert "That comes from rows 40, 41 and 42" in linear.sentence
+    curved = ff.check_continuous(ff.lm("y ~ x", data.eval("y = y - x**2 / 4")), "x").linear
+    assert curved.mend

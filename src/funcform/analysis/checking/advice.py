@@ -14,7 +14,7 @@ from funcform.model.fit import Fit
 
 def for_bend(fit: Fit, along: str, by: str | None, thresholds: Thresholds) -> Advice:
     """A curve, unless the bend is the work of a few influential rows."""
-    for finding in (each for each in fit.findings if each.kind == "influence"):
+    for finding in fit.find("influence"):
         kept = fit.used.copy()
         kept[list(finding.positions)] = False
         if not _bends_on(fit, kept, along, by, thresholds):
