@@ -198,7 +198,7 @@ def test_the_sentence_gives_the_rms_and_the_largest_gap_between_the_fits():
     plain = Plain(data, None)
     gaps = (plain.bent.whole - plain.straight.whole) @ plain.y / plain.root
     typical, worst = np.sqrt(np.average(gaps**2, weights=data.w)), np.abs(gaps).max()
-    thresholds = ff.Thresholds(linear=0.95)
+    thresholds = ff.Thresholds(linear=0.2)
     finding = ff.check_continuous(ff.lm("y ~ x + z", data, "w"), "x", thresholds).linear.finding
     assert f"off by {typical:.3g} y" in finding
     assert f"at worst by {worst:.3g} y" in finding

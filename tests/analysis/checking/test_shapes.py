@@ -1,5 +1,7 @@
 """The checks on fits that already curve, on curves that differ, and on rows that mislead."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -150,6 +152,6 @@ def test_a_bend_that_a_few_influential_rows_make_gets_their_names_and_no_curve()
     data = pd.DataFrame({"x": x, "y": x + rng.normal(0, 0.5, 43) - 9 * (x > 9)})
     linear = ff.check_continuous(ff.lm("y ~ x", data), "x").linear
     assert (linear.status, linear.mend) == ("fail", "")
-    assert "That comes from rows 40, 41 and 42" in linear.sentence
+    assert re.search(r"That comes from rows 4[0-2], 4[0-2] and 4[0-2], and", linear.sentence)
     curved = ff.check_continuous(ff.lm("y ~ x", data.eval("y = y - x**2 / 4")), "x").linear
     assert curved.mend

@@ -187,8 +187,7 @@ class Levels:
         if verdict.status != "pass":
             lead = "Level by level" if verdict.is_real else "Taken alone, though"
             return verdict.adding(f"{lead}, {fault}.")
-        exception = f"As an exception, {fault}, which barely moves the fit as a whole."
-        return replace(verdict, answer="yes, on the whole").adding(exception)
+        return replace(verdict, answer="yes, on the whole").adding(f"As an exception, {fault}.")
 
     def _is_bend(self, verdict: Verdict) -> bool:
         return verdict.name == "linear" and not self.rows.curve

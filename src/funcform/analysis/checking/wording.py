@@ -70,10 +70,12 @@ def _misfit(question: Question, departure: Departure, status: Status) -> str:
         chance = f"{question.simpler} fits: any {question.subject} is too small to matter"
         return _sentence(question.opening, chance)
     misses = f"{question.simpler} is typically off by {rows.fit.scale.gap(departure.typical).named}"
+    if status == "pass":
+        return _sentence(question.opening, misses + _SLIGHT)
     # On a link's scale, the worst gap is where the rows say least.
     if rows.eta is None:
         misses += f" (at worst by {rows.fit.scale.gap(departure.worst)})"
-    return _sentence(question.opening, misses + (_SLIGHT if status == "pass" else ""))
+    return _sentence(question.opening, misses)
 
 
 def _effect(question: Question, departure: Departure, status: Status) -> str:
