@@ -111,6 +111,20 @@ def test_a_shape_that_is_no_kind_or_term_in_x_is_refused(table, shape):
     assert explorer.shape is None
 
 
+def test_a_column_may_be_named_as_a_kind_is(table):
+    renamed = table.rename(columns={"x": "step"})
+    explorer = ff.ScatterExplorer(renamed, "step", "jumps", shape="line")
+    assert explorer.formula == "jumps ~ step"
+    assert 'shape="line"' in explorer.code()
+
+
+def test_an_exact_fit_is_far_ahead_and_ties_with_another(table):
+    explorer = ff.ScatterExplorer(table.assign(y=2 * table["x"]), "x", "y", shape="none")
+    assert "is far worse in AIC" in text(explorer)
+    explorer.shape = "x + hinge(x, 50)"
+    assert "fits as well" in text(explorer)
+
+
 def test_x_s_power_replaces_a_line_but_only_turns_a_curve_s_axis(table):
     explorer = ff.ScatterExplorer(table, "x", "bent", shape="line")
     explorer.x_power = 0

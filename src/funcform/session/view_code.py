@@ -15,6 +15,7 @@ from funcform.session.steps import Collapse, Filter
 from funcform.session.steps.leave_out import drop_rows_code
 from funcform.session.table_names import table_code
 from funcform.views.parameter_space import N_DRAWS, ParameterSpace, ParameterView
+from funcform.views.shapes import shape_argument
 from funcform.views.view import View
 from funcform.views.workspace import Workspace
 
@@ -42,7 +43,7 @@ def view_plot_call(view: View, data: Name, weights: str | None) -> str:
         span=None if view.span == View.span else view.span,
         points=None if view.points == (view.by is None) else view.points,
         line=True if view.by is None and view.shape is None else None,
-        shape=view.shape and (view.shape.text or "none"),
+        shape=view.shape and shape_argument(view.shape),
         adjust=" + ".join(map(term_text, view.adjust)) or None,
         weights=weights,
     )

@@ -1,5 +1,6 @@
 """The shape that a view gives its x: reading it, drawing it, and what the search says of it."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, get_args
@@ -24,6 +25,7 @@ from funcform.views.view import View
 from funcform.views.workspace import Workspace
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
+_LEAST_GAP = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,14 +82,16 @@ def with_shape_drawn(space: Workspace, view: View, wanted: Kind | Shape | None) 
     """The view with the search's best shape of a kind. If it has none, the straight fit stays."""
     if wanted is None or isinstance(wanted, Shape):
         return replace(view, shape=wanted)
-    found = (shape for shape in shapes_found(space, view) if shape.kind == wanted)
-    return replace(view, shape=next(found, None))
-
-
-def shapes_found(space: Workspace, view: View) -> list[Shape]:
-    """The best of each kind; none where the column cannot be searched."""
+    if wanted in ("none", "line"):
+        return replace(view, shape=shape_of([Column(view.x)] if wanted == "line" else []))
     choice = space.shape_choice(view)
-    return [] if isinstance(choice, str) else choice.shapes
+    found = () if isinstance(choice, str) else choice.shapes
+    return replace(view, shape=next((shape for shape in found if shape.kind == wanted), None))
+
+
+def shape_argument(shape: Shape) -> str:
+    """The text that `read_shape` takes for it. A bare column might be named as a kind is."""
+    return shape.kind if shape.kind in ("none", "line") else shape.text
 
 
 def chosen_shape(choice: ShapeChoice) -> Shape:
@@ -106,13 +110,15 @@ def shape_sentence(space: Workspace, view: View, wanted: Kind | Shape) -> str:
     if view.shape is None:
         return f"The search offers no {wanted} for {view.x}. It chooses ★ {preferred}."
     shown, rival = (space.aic(replace(view, shape=each)) for each in (view.shape, best))
-    if not abs(shown - rival) >= 0.05:
-        standing = "fits as well"
+    gap = shown - rival  # An exact fit has no finite AIC.
+    amount = f"{number(abs(gap), 3)} " if math.isfinite(gap) else "far "
+    if gap >= _LEAST_GAP:
+        standing = f"is {amount}worse in AIC"
+    elif gap <= -_LEAST_GAP:
+        standing = f"is {amount}better in AIC, but gains too little to be worth explaining, "
+        standing += "or rests on a few rows"
     else:
-        standing = f"is {number(abs(shown - rival), 3)} {'worse' if shown > rival else 'better'}"
-        standing += " in AIC"
-    if shown < rival:
-        standing += ", but gains too little to be worth explaining, or rests on a few rows"
+        standing = "fits as well"
     return f"The search chooses ★ {preferred}. The shape on show {standing}."
 
 

@@ -63,7 +63,7 @@ class Workspace:
         self._adjustments = lru_cache(2)(self._adjustment)
         self._grounds = lru_cache(2)(self._fit)
         self._choices = lru_cache(16)(self._shape_choice)
-        self._aics = lru_cache(64)(lambda view: self.fit(view).criterion(2))
+        self._aics = lru_cache(64)(lambda view: float(self.fit(view).criterion(2)))
         self._plausible = lru_cache(256)(self._plausible_terms)
 
     def is_usable(self, name: str) -> bool:

@@ -4,7 +4,13 @@ from typing import Any
 
 from funcform.analysis.shapes.shape import Shape
 from funcform.errors import FuncformError
-from funcform.views.shapes import KINDS, read_shape, shape_sentence, with_shape_drawn
+from funcform.views.shapes import (
+    KINDS,
+    read_shape,
+    shape_argument,
+    shape_sentence,
+    with_shape_drawn,
+)
 from funcform.views.straightening import straightened
 from funcform.views.view import View
 from funcform.widgets import controls
@@ -72,7 +78,7 @@ class ShapingExplorer(RelationshipExplorer):
 
     def _reported(self, name: str, chosen: State) -> Any:
         value = super()._reported(name, chosen)
-        return (value.text or "none") if isinstance(value, Shape) else value
+        return shape_argument(value) if isinstance(value, Shape) else value
 
     def _unshaped_view(self, chosen: State) -> View:
         return super()._view(chosen)
