@@ -45,7 +45,7 @@ class Header(Tab):
             controls.row(
                 self._summary,
                 host.single_button(
-                    "Suggest", "Propose powers, predictors and merges", self._suggest
+                    "Suggest", "Propose predictors, shapes and merges", self._suggest
                 ),
                 host.single_button("Report", "Write one page to share", self._report),
                 host.button("File", "Open another file, or show the reading options", toggle_files),
