@@ -50,9 +50,32 @@ def stays_empty(seed, n_rows):
     return not ff.suggest(pd.DataFrame(noise_columns(rng, n_rows) | {"y": y}), "y").parsed.terms
 
 
+def _bump(x, at):
+    return np.exp(-((x - at) ** 2))
+
+
+SHAPES = {
+    "none": lambda x, at: 0 * x,
+    "line": lambda x, at: 0.3 * x,
+    "hinge": lambda x, at: 1.2 * np.maximum(x - at, 0) - 0.3 * x,
+    "step": lambda x, at: 0.1 * x + 2 * (x >= at),
+    "spline": lambda x, at: 3 * _bump(x, 1.5 + at / 4) + 2 * _bump(x, 7.5),
+}
+
+
+def names_shape(seed, kind, n_rows=600):
+    """Whether find_shape names the truth, beside another term and with noise of sd 1."""
+    rng = np.random.default_rng(seed)
+    x, z = rng.uniform(0, 10, n_rows), rng.normal(size=n_rows)
+    y = SHAPES[kind](x, rng.uniform(3, 7)) + z + rng.normal(size=n_rows)
+    return ff.find_shape(ff.lm("y ~ z", {"x": x, "z": z, "y": y}), "x").shape == kind
+
+
 if __name__ == "__main__":
     seeds = range(1000, 1500)
     print(f"The true form, 2,000 rows: {np.mean([recovers(seed) for seed in seeds]):.1%}")
     for n_rows in (30, 100, 2000):
         share = np.mean([stays_empty(seed, n_rows) for seed in seeds])
         print(f"No predictor on pure noise, {n_rows:,} rows: {share:.1%}")
+    for kind in SHAPES:
+        print(f"The shape {kind!r}, 600 rows: {np.mean([names_shape(s, kind) for s in seeds]):.1%}")
