@@ -46,7 +46,7 @@ def rank_candidates(fit: Fit, progress: Progress) -> dict[str, Candidate]:
             ranked[each.name] = Candidate(view, _sentence(each, each.gain))
     # A copy of the response tops any ranking, and is no predictor.
     for name in list(ranked)[:_MOST_SUSPECTS]:
-        if restates(fit.column(fit.parsed.columns[0]), fit.column(name)):
+        if restates(fit.y, fit.column(name)):
             warning = f"{name} restates the response, so it explains nothing."
             ranked[name] = Candidate(ranked.pop(name).view, warning)
     return ranked

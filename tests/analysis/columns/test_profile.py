@@ -101,7 +101,9 @@ def test_only_copies_roundings_and_binnings_restate_the_response(n):
     same["band"] = pd.qcut(y, 4, labels=list("dacb")).astype(str)
     other = {"strong": y * rng.lognormal(sigma=0.02, size=n), "noise": rng.normal(size=n), "k": 1}
     frame = pd.DataFrame({"y": y} | same | other)
-    assert [name for name in frame.columns[1:] if restates(frame.y, frame[name])] == list(same)
+    assert [
+        name for name in frame.columns[1:] if restates(frame.y.to_numpy(), frame[name])
+    ] == list(same)
 
 
 def test_groups_far_apart_and_steady_growth_do_not_restate_the_response():
@@ -109,12 +111,12 @@ def test_groups_far_apart_and_steady_growth_do_not_restate_the_response():
     group = np.arange(N) % 2
     apart = pd.DataFrame({"y": 20 * group + rng.normal(size=N), "g": group == 1})
     growth = pd.DataFrame({"y": rng.random(60).cumsum(), "year": np.arange(1950, 2010)})
-    assert not restates(apart.y, apart.g)
-    assert not restates(growth.y, growth.year)
+    assert not restates(apart.y.to_numpy(), apart.g)
+    assert not restates(growth.y.to_numpy(), growth.year)
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_a_precise_calibration_and_doses_with_replicates_do_not_restate_the_response(seed):
     rng = np.random.default_rng(seed)
     for conc in np.arange(1.0, 41), np.linspace(0, 20, 40), np.repeat(np.arange(8.0), 12):
-        assert not restates(pd.Series(5 * conc + rng.normal(0, 0.2, len(conc))), pd.Series(conc))
+        assert not restates(5 * conc + rng.normal(0, 0.2, len(conc)), pd.Series(conc))

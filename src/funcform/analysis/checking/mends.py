@@ -62,11 +62,15 @@ def _crossed_forms(fit: Fit, along: str, by: str) -> Iterator[Formula]:
 def _straightened(fit: Fit, along: str) -> Iterator[Formula]:
     """Another power of the response, if the column is then a line or a power."""
     name = fit.scale.name
-    if fit.family != "gaussian" or not power_of(fit.parsed.response) or fit.coded.is_date(name):
+    if (
+        fit.family != "gaussian"
+        or fit.offset is not None
+        or not power_of(fit.parsed.response)
+        or fit.coded.is_date(name)
+    ):
         return
     ground, y = Ground(fit), fit.scale.original
-    weighing = ground.weighing(along)
-    curved = weighing.best()
+    weighing, curved = ground.choose(along)
     flexible = (
         curved.draft.plus(bends)
         if weighing.menu.has_curves and (bends := weighing.menu.bends())

@@ -40,10 +40,11 @@ def _simplifications(fit: Fit) -> Iterator[tuple[float, Formula]]:
         places = np.concatenate([each.span for each in fit.design.terms if each.variables in terms])
         name, *others = columns
         if not others and name in fit.ranges and len(places) > 1:
-            simple = ground.weighing(name).best(caution=np.inf)
+            _, simple = ground.choose(name, caution=np.inf)
             if simple.shape.variables:
-                loss = simple.draft.rss / ground.draft.rss - 1
-                yield loss / (len(places) - 1), with_shape(fit, name, simple.shape)
+                formula = with_shape(fit, name, simple.shape)
+                loss = fit.update(formula, fit.used).deviance / (fit.deviance or 1.0) - 1
+                yield loss / (len(places) - 1), formula
                 continue
         loss = loss_from_ties(fit, places)[0] / (fit.deviance or 1.0)
         yield (

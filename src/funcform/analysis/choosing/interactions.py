@@ -31,9 +31,13 @@ class Interactions:
     def __init__(self, clusters: Ints | None) -> None:
         self._clusters, self._standard = clusters, dict[tuple[str, Shape], Floats]()
 
-    def best(self, sketch: Sketch, others: Sequence[str]) -> Sketch | None:
-        """The sketch with one more interaction. It may bring in one of the `others`, or two."""
+    def best(self, sketch: Sketch, others: Sequence[str], least: float) -> Sketch | None:
+        """The sketch with one more interaction. It may bring in one of the `others`, or two.
+
+        It must earn `least` more than an interaction otherwise would.
+        """
         shapes = dict(sketch.shapes)
+        others = [name for name in others if name not in shapes]
         for name in others[: max(_MOST_SCREENED - len(shapes), 0)]:
             menu = sketch.menus[name]
             if menu.source.present is None and (menu.is_measured or menu.has_levels):
@@ -43,7 +47,7 @@ class Interactions:
             return None
         n_pairs = len(shapes) * (len(shapes) - 1) / 2
         luck = 2 * np.log(max(n_pairs / (len(sketch.pairs) + 1), 1))
-        bar = max(luck, noticeable_fall(sketch.draft), 2.0)
+        bar = max(luck + least, noticeable_fall(sketch.draft), 2.0)
         found = (
             self._tried(sketch, pair, shapes)
             for names in self._shortlist(sketch, shapes)

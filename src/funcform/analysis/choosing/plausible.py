@@ -64,7 +64,7 @@ def _candidates(fit: Fit, shown: list[str]) -> list[str]:
         if name not in taken
         and table[name].isna().mean() <= MOST_MISSING
         and not unusable_reason(table[name])
-        and not restates(table[fit.parsed.response.columns[0]], table[name])
+        and not restates(fit.y, table[name])
     ]
     repeats = {name for group in near_duplicates(table, shown + names) for name in group[1:]}
     return [name for name in names if name not in repeats]

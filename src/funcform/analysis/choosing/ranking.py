@@ -162,7 +162,7 @@ def _score(
 
 def _shaped(candidate: Candidate, ground: Ground) -> Candidate:
     """A column with no shape worth having is scored as a line."""
-    shape = ground.weighing(candidate.name).best().shape
+    shape = ground.choose(candidate.name)[1].shape
     terms = tuple((variable,) for variable in shape.variables) or candidate.terms
     return replace(candidate, terms=terms, shape=shape)
 

@@ -6,13 +6,18 @@ from contextlib import suppress
 import numpy as np
 
 from funcform.analysis.checking.checks import check_continuous, check_factor
+from funcform.analysis.checking.verdicts import DEFAULT_THRESHOLDS
 from funcform.analysis.choosing.selection import MOST_COLUMNS, Selection
+from funcform.analysis.choosing.sketch import Sketch
 from funcform.errors import FuncformError
 from funcform.formula.parsing import term_columns
 from funcform.formula.powers import IDENTITY
 from funcform.model.anova import loss_from_ties
+from funcform.model.cross_products import weighted
 from funcform.model.fit import Fit
 from funcform.text import counted, listing, percent
+
+_RUNS = 16
 
 
 def for_terms(fit: Fit, search: Selection) -> Iterator[str]:
@@ -55,23 +60,23 @@ def for_rest(fit: Fit, search: Selection, usable: Sequence[str]) -> Iterator[str
         yield from (f"Leave out {listing(names)}: {why}." for why, names in by_reason.items())
 
 
-def doubts(fit: Fit) -> Iterator[str]:
+def doubts(fit: Fit, search: Selection) -> Iterator[str]:
     """The checks that the model still fails, and the findings that bear on how it was chosen."""
     if not fit.deviance:
         return
-    along = next(iter(fit.ranges), None)
+    along, sketch = next(iter(fit.ranges), None), search.sketch
     for name in fit.parsed.predictors:
         with suppress(FuncformError):
-            if name in fit.ranges:
+            if name in fit.ranges and _leaves_pattern(sketch, name):
                 verdict = check_continuous(fit, name).linear
-            elif along is not None:
+            elif name not in fit.ranges and along and _leaves_pattern(sketch, along, name):
                 verdict = check_factor(fit, name, along).parallel
             else:
                 continue
             if verdict.status == "fail" and not _is_allowed_for(fit, name, along):
-                yield f"A check of {name} still fails. {verdict.headline} {verdict.finding}."
+                yield f"A check of {name} still fails. {verdict.headline} {verdict.finding}"
     if fit.parsed.terms:
-        for finding in fit.find("variance")[:0]:
+        for finding in fit.find("clusters", "serial", "influence"):
             is_dependence = finding.kind != "influence" and not (
                 finding.cure and finding.cure.formula
             )
@@ -80,6 +85,22 @@ def doubts(fit: Fit) -> Iterator[str]:
             )
             if finding.kind == "influence" or is_dependence:
                 yield finding.sentence + (warning if is_dependence else "")
+
+
+def _leaves_pattern(sketch: Sketch, along: str, by: str | None = None) -> bool:
+    """Whether runs of a column's values hold enough of the residuals that a check could fail."""
+    draft, source = sketch.draft, sketch.menus[along].source
+    runs = source.runs(_RUNS if by is None else _RUNS // 4)
+    if by is not None:
+        runs = runs + (_RUNS // 4) * sketch.menus[by].source.cells
+    weights = np.bincount(runs, None if draft.roots is None else np.square(draft.roots))
+    sums = np.bincount(runs, weighted(draft.residuals, draft.roots))[weights > 0]
+    beyond_chance = (
+        np.square(sums) @ (1 / weights[weights > 0]) - len(sums) / 2 * draft.rss / draft.n
+    )
+    return bool(
+        beyond_chance > (DEFAULT_THRESHOLDS.linear**2 * draft.total + 8 * draft.rss / draft.n) / 2
+    )
 
 
 def _is_allowed_for(fit: Fit, name: str, along: str | None) -> bool:

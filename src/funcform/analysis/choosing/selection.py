@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from funcform.analysis.choosing.bars import Bars
 from funcform.analysis.choosing.interactions import Interactions
 from funcform.analysis.choosing.promise import Candidates
 from funcform.analysis.choosing.sketch import Sketch
-from funcform.analysis.shapes.draft import Draft
 from funcform.analysis.shapes.ground import Ground
-from funcform.analysis.shapes.merit import LEAST_BAR, coefficient_price
+from funcform.analysis.shapes.merit import coefficient_price
 from funcform.analysis.shapes.response import ResponsePowers
 from funcform.analysis.shapes.shape import NOTHING
 from funcform.analysis.shapes.weighing import Weighed, Weighing
@@ -21,12 +21,13 @@ from funcform.formula.powers import IDENTITY
 MOST_COLUMNS, MOST_INTERACTIONS = 25, 5
 MOST_ROWS_LOST = 0.2
 LEAST_TWIN_PARTIAL = 0.1
-_MOST_TURNED_DOWN = 20
+_MOST_TURNED_DOWN = 12
 _MOST_SWEEPS = 3
-# What the first column must earn beyond the rest, so that pure noise is given none.
-_FIRST_BAR = 7.0
 # While columns are still missing, a curve may stand in for one, so it must earn this much more.
-_EARLY_CAUTION = 40.0
+_EARLY_CAUTION = 100.0
+# A column is judged again once what is unexplained has moved by this share, unless it is a factor
+# with this much merit.
+_MOVED, _CLEAR_MERIT = 0.03, 50.0
 
 
 class Selection:
@@ -35,16 +36,17 @@ class Selection:
     def __init__(
         self, ground: Ground, names: Sequence[str], with_powers: bool, most: int = MOST_COLUMNS
     ) -> None:
-        self._clusters, self._most = ground.clusters, most
+        self._ground, self._most = ground, most
         self._menus = {name: ground.menu(name) for name in names}
         self._candidates = Candidates(self._menus, len(ground.target))
+        self._bars = Bars(self._menus)
         ends = (ground.fit.y.min(), ground.fit.y.max()) if with_powers else None
         self._response, self.power = ResponsePowers(ground.target, ends), IDENTITY
-        self.sketch = Sketch(self._menus, ground.roots, ground.draft, {})
+        self.sketch = Sketch(self._menus, ground.draft, {})
         self._least_rows = (1 - MOST_ROWS_LOST) * ground.draft.n
-        self._is_early, self._judged = True, dict[str, Draft]()
-        """For each column, the draft that stood when it was last judged."""
-        self.merits: dict[str, float] = {}
+        self._is_early, self._judged = True, dict[str, float]()
+        """For each column, the share left unexplained when it was last judged."""
+        self._merits: dict[str, float] = {}
         self.reasons: dict[str, str] = {}
         """For a column that is left out for more than being weak: "fixed", "twin" or "gaps"."""
 
@@ -58,18 +60,20 @@ class Selection:
                 break
 
     def add_interactions(self) -> None:
-        interactions = Interactions(self._clusters)
+        interactions = Interactions(self._ground.clusters)
+        others = [name for name in self._others() if not self.twins(name)]
         while len(self.sketch.pairs) < MOST_INTERACTIONS:
-            if not (larger := interactions.best(self.sketch, self._others())):
+            least = 0.0 if self.sketch.shapes else self._bars.first(self.sketch.draft)
+            if not (larger := interactions.best(self.sketch, others, least)):
                 break
-            self.sketch = larger
+            self._take(larger)
         if self.sketch.pairs:
             self._sweep()
 
     @property
     def columns(self) -> list[str]:
         """Those chosen, strongest first."""
-        return sorted(self.sketch.shapes, key=lambda name: -self.merits.get(name, 0.0))
+        return sorted(self.sketch.shapes, key=lambda name: -self._merits.get(name, 0.0))
 
     @property
     def terms(self) -> list[Term]:
@@ -79,13 +83,32 @@ class Selection:
         """The chosen columns that are near-duplicates of one."""
         return [twin for twin in self._candidates.twins(name) if twin in self.sketch.shapes]
 
+    def _take(self, sketch: Sketch) -> None:
+        self.sketch = replace(sketch, draft=self._ground.settled(sketch.draft))
+
     def _sweep(self) -> bool:
-        before = self.sketch.draft
+        before = self.sketch
         self._choose_power()
         for name in reversed(self.columns):
-            self._reconsider(name)
+            if name in self.sketch.shapes and self._is_due(name):
+                self._reconsider(name)
         self._add_while_earned()
-        return self.sketch.draft is not before
+        return self.sketch is not before
+
+    def _is_due(self, name: str) -> bool:
+        """Whether the model has changed enough to judge a column again. If so, it is noted."""
+        draft, is_in = self.sketch.draft, name in self.sketch.shapes
+        left, before = draft.rss / draft.total, self._judged.get(name)
+        if before is not None:
+            is_settled = (
+                is_in
+                and not self._menus[name].is_measured
+                and self._merits.get(name, 0) > _CLEAR_MERIT
+            )
+            if is_settled or abs(left / before - 1) < _MOVED:
+                return False
+        self._judged[name] = left
+        return True
 
     def _choose_power(self) -> None:
         if len(self._response.raised) == 1:
@@ -98,8 +121,8 @@ class Selection:
         has_room = draft.n > 10 * (draft.rank + sum(map(len, bends.values())))
         power = self._response.best(draft.plus(bends) if bends and has_room else draft)
         if power != self.power:
-            self.sketch = replace(self.sketch, draft=draft.for_target(self._response.raised[power]))
-            self.power = power
+            self._take(replace(self.sketch, draft=draft.for_target(self._response.raised[power])))
+            self.power, self._judged = power, {}
 
     def _others(self) -> list[str]:
         return self._candidates.by_promise(self.sketch.draft, self.sketch.shapes)
@@ -109,8 +132,8 @@ class Selection:
         while len(self.sketch.shapes) < self._most:
             others = self._others()
             for name in (name for name in others if name not in turned_down):
-                if len(turned_down) < _MOST_TURNED_DOWN:
-                    if self._add(name):
+                if len(turned_down) < (3 if self._is_early else _MOST_TURNED_DOWN):
+                    if self._is_due(name) and self._add(name):
                         break
                     turned_down.add(name)
             else:
@@ -118,64 +141,67 @@ class Selection:
                     return
 
     def _add(self, name: str) -> bool:
-        if self._judged.get(name) is self.sketch.draft:
+        if not (found := self._weigh(self.sketch, name)):
             return False
-        self._judged[name] = self.sketch.draft
-        if found := self._weigh(self.sketch, name):
-            self.sketch = self._with(self.sketch, name, found)
-        return found is not None
+        self._put(self.sketch, name, found)
+        # A near-duplicate that only stood in for this one must go before it can take a curve.
+        for twin in self.twins(name):
+            if not self._weigh(rest := self.sketch.without(twin), twin, caution=np.inf):
+                self._take(rest)
+        return True
 
     def _add_pair(self, others: list[str]) -> bool:
         """Add two numbers that matter only together, as a value before and after do."""
-        draft = self.sketch.draft
+        before, draft = self.sketch, self.sketch.draft
         first, second, explained = self._candidates.best_pair(draft, others)
-        bar = 2 * (self._bar(0) + coefficient_price(draft.n))
-        if (
-            explained < LEAST_TWIN_PARTIAL * draft.rss
-            or draft.fall_in_deviance(draft.rss - explained, 2) < bar
-        ):
+        if explained < LEAST_TWIN_PARTIAL * draft.rss:
+            return False
+        bar = 2 * (self._bars.first(draft) + coefficient_price(draft.n))
+        if draft.fall_in_deviance(draft.rss - explained, 2) < bar:
             return False
         menu = self._menus[first]
-        start = self._with(self.sketch, first, Weighing(menu, draft, self._clusters).fit(menu.line))
-        if found := self._weigh(start, second):
-            self.sketch = self._with(start, second, found)
-        return found is not None
+        self._put(before, first, Weighing(menu, draft, self._ground.clusters).fit(menu.line))
+        del self._judged[first]
+        if not self._add(second):
+            self.sketch = before
+        return self.sketch is not before
 
     def _reconsider(self, name: str) -> None:
         """Give a column another shape, drop it, or swap it for a near-duplicate."""
-        sketch = self.sketch
-        if name not in sketch.shapes or self._judged.get(name) is sketch.draft:
-            return
-        rest = sketch.without(name)
+        sketch, rest = self.sketch, self.sketch.without(name)
         twins = (twin for twin in self._candidates.twins(name) if twin not in rest.shapes)
         rivals = {name: self._weigh(rest, name, sketch)} | {t: self._weigh(rest, t) for t in twins}
         found = {each: weighed for each, weighed in rivals.items() if weighed}
         if not found:
-            self.sketch = rest
+            self._take(rest)
         elif (best := max(found, key=lambda each: found[each].merit)) != name:
-            self.sketch = self._with(rest, best, found[best])
+            self._put(rest, best, found[best])
         elif found[name].shape != sketch.shapes[name]:
-            self.sketch = self._with(sketch, name, found[name])
+            self._put(sketch, name, found[name])
         else:
-            self.merits[name] = found[name].merit
-        self._judged[name] = self.sketch.draft
+            self._merits[name] = found[name].merit
 
-    def _with(self, sketch: Sketch, name: str, found: Weighed) -> Sketch:
-        self._judged[name], self.merits[name] = found.draft, found.merit
-        return replace(sketch, draft=found.draft, shapes={**sketch.shapes, name: found.shape})
+    def _put(self, sketch: Sketch, name: str, found: Weighed) -> None:
+        self._take(replace(sketch, draft=found.draft, shapes={**sketch.shapes, name: found.shape}))
+        self._merits[name], self._judged[name] = found.merit, found.draft.rss / found.draft.total
 
-    def _weigh(self, rest: Sketch, name: str, standing: Sketch | None = None) -> Weighed | None:
+    def _weigh(
+        self, rest: Sketch, name: str, standing: Sketch | None = None, caution: float = 0.0
+    ) -> Weighed | None:
         """The column's best shape, if that earns a place. `standing` is a sketch that holds it."""
-        partners, known = (
-            ([*standing.partners(name)], [standing.shapes[name]]) if standing else ([], [])
+        partners = [*standing.partners(name)] if standing else []
+        weighing = Weighing(self._menus[name], rest.draft, self._ground.clusters, partners)
+        n_chosen = len(rest.shapes)
+        if self._is_early:
+            # The bar is as it will be if another column proves to be of use. Under a link, the
+            # weights are as yet too far off to judge a curve by.
+            n_chosen += bool(n_chosen)
+            caution += np.inf if rest.draft.expansion else _EARLY_CAUTION
+        bar, known = (
+            self._bars.after(n_chosen, rest.draft),
+            [standing.shapes[name]] if standing else [],
         )
-        weighing = Weighing(self._menus[name], rest.draft, self._clusters, partners)
-        # Early on, the bar is as it will be if a few more columns prove to be of use.
-        ahead, caution = (2, _EARLY_CAUTION) if self._is_early else (0, 0.0)
-        found, base = (
-            weighing.best(self._bar(len(rest.shapes) + ahead), known, caution),
-            weighing.rest,
-        )
+        found, base = weighing.best(bar, known, caution), weighing.rest
         is_slight = base.rss - found.draft.rss < LEAST_TWIN_PARTIAL * base.rss
         if weighing.adds_nothing:
             self.reasons[name] = "fixed"
@@ -187,11 +213,3 @@ class Selection:
             self.reasons.pop(name, None)
             return None if found.shape is NOTHING else found
         return None
-
-    def _bar(self, n_chosen: int) -> float:
-        """The best of many useless columns gains by luck, but less so where many are of use.
-
-        This is Foster and Stine's (1999) penalty, which bounds the share of false choices.
-        """
-        luck = 2 * np.log(max(len(self._menus) / (n_chosen + 1), 1))
-        return max(float(luck) + _FIRST_BAR / (n_chosen + 1) ** 3, LEAST_BAR)

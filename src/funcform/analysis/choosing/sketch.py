@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from funcform.analysis.shapes.draft import Draft
 from funcform.analysis.shapes.menu import Menu
 from funcform.analysis.shapes.shape import Shape
@@ -23,8 +25,6 @@ class Side:
 class Sketch:
     menus: Mapping[str, Menu]
     """Every candidate's."""
-    roots: Floats | None
-    """The square roots of the weights, before any row is lost to a gap."""
     draft: Draft
     shapes: Mapping[str, Shape]
     pairs: tuple[tuple[Side, Side], ...] = ()
@@ -34,26 +34,16 @@ class Sketch:
         if name not in self.shapes:
             return self
         shapes = {other: shape for other, shape in self.shapes.items() if other != name}
-        blocks = {t: block for t, block in self.draft.blocks.items() if name not in term_columns(t)}
+        terms = [term for term in self.draft.blocks if name in term_columns(term)]
+        masks = [p for other in shapes if (p := self.menus[other].source.present) is not None]
+        draft = self.draft.without(terms, np.all(masks, axis=0) if masks else None)
         pairs = tuple(pair for pair in self.pairs if name not in (side.name for side in pair))
-        return replace(self, shapes=shapes, pairs=pairs).redrawn(
-            self.draft.target, self.roots, blocks
-        )
+        return replace(self, draft=draft, shapes=shapes, pairs=pairs)
 
     def terms(self, order: Sequence[str]) -> list[Term]:
         """The columns' own terms in `order`, then the interactions'."""
         own = [(variable,) for name in order for variable in self.shapes[name].variables]
         return own + [term for term in self.draft.blocks if len(term) > 1]
-
-    def redrawn(
-        self, target: Floats, roots: Floats | None, blocks: Mapping[Term, Floats]
-    ) -> "Sketch":
-        """With another response or other weights."""
-        own = roots
-        for name in self.shapes:
-            if (present := self.menus[name].source.present) is not None:
-                own = present * (1.0 if own is None else own)
-        return replace(self, roots=roots, draft=Draft.of(target, own, blocks))
 
     def partners(self, name: str) -> Iterator[Partner]:
         for pair in self.pairs:

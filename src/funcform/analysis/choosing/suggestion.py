@@ -1,7 +1,7 @@
 """Propose a model, with a reason for each part of it."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from html import escape
 from typing import Any
@@ -27,6 +27,7 @@ from funcform.formula.tokens import quote_name
 from funcform.formula.transforms import power_of
 from funcform.model.errors_choice import Errors
 from funcform.model.fit import Fit
+from funcform.model.responses import take_response
 from funcform.model.spec import Spec
 from funcform.text import listing, number
 
@@ -89,33 +90,38 @@ def suggest(
     progress: Progress | None = None,
     *,
     cluster: str | None = None,
+    family: str | None = None,
 ) -> Suggestion:
     """Search `candidates`, by default every other column, for a model of `response`.
 
     It chooses the response's power, each column's shape and the interactions. With a `cluster`,
-    terms are judged between its groups of rows.
+    terms are judged between its groups of rows. A response of two values is taken as yes or no,
+    and small counts as counts, unless `family` says otherwise: "gaussian" takes it as a number.
 
     >>> from funcform import datasets
     >>> suggest(datasets.cars(), "dist").formula
     'sqrt(dist) ~ speed'
     """
     response = str(response)
-    empty = Fit(
-        Spec.read(f"{quote_name(response)} ~ 1", data, weights, Errors.read(cluster=cluster))
-    )
+    spec = Spec.read(f"{quote_name(response)} ~ 1", data, weights, Errors.read(cluster=cluster))
+    empty = Fit(replace(spec, family=take_response(response, spec.table, family).family))
     if empty.y.min() == empty.y.max():
         raise FuncformError(f"{response} is constant, so there is nothing to explain.")
     with progress_or_bar(progress, "Searching") as report:
         usable, steps = _screen(empty, candidates, stage(report, 0, 0.2))
         ground = Ground(empty)
-        search = Selection(ground, usable, with_powers=not empty.coded.is_date(response))
+        search = Selection(
+            ground,
+            usable,
+            with_powers=empty.fitted_family.is_gaussian and not empty.coded.is_date(response),
+        )
         search.add_columns(stage(report, 0.2, 0.6))
         search.add_interactions()
         report(0.8)
         fit = empty.update(Formula(search.power.variable(response)).with_terms(search.terms))
         merges, on_merges = _merges(fit)
         steps += [*reasons.for_terms(fit, search), *reasons.for_rest(fit, search, usable)]
-        steps += [*on_merges, *reasons.doubts(fit), *ground.notes, *fit.notes, _CAUTION]
+        steps += [*on_merges, *reasons.doubts(fit, search), *ground.notes, *fit.notes, _CAUTION]
         report(1.0)
     return Suggestion(fit, merges, tuple(steps))
 
@@ -132,12 +138,11 @@ def _screen(
     else:
         names = [candidates] if isinstance(candidates, str) else list(map(str, candidates))
     by_reason: dict[str, list[str]] = {"": []}
-    y = empty.column(response)
     for done, name in enumerate(dict.fromkeys(name for name in names if name != response), 1):
         reason = unusable_reason(column := empty.column(name))
         if reason == "identifier" and candidates is not None and column_kind(column) != "factor":
             reason = ""
-        if not reason and restates(y, column):
+        if not reason and restates(empty.y, column):
             reason = f"restates {response}"
         by_reason.setdefault(reason, []).append(name)
         progress(done / len(names))

@@ -5,29 +5,30 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from funcform.analysis.columns.screening import is_time, screen
+from funcform.analysis.columns.screening import is_time
 from funcform.data.aliases import Floats
-from funcform.data.columns import as_factor, as_numbers, column_kind
+from funcform.data.columns import as_numbers, column_kind, factorized
 from funcform.formula.powers import LADDER, LOG1P
 
 # In fewer rows than these, a strong predictor can pass for a rounding or a binning.
 _FEWEST_ROWS = 30
 _EXACT = 1e-8
-_GLANCE = 200
+_GLANCE = 100
 
 
-def restates(response: pd.Series, column: pd.Series) -> bool:
+def restates(y: Floats, column: pd.Series) -> bool:
     """Whether a column is an exact transform, a rounding, a ranking or a binning of the response.
 
     >>> from funcform import datasets
     >>> cars = datasets.cars()
-    >>> restates(cars.dist, cars.dist > 40), restates(cars.dist, cars.speed)
+    >>> dist = cars.dist.to_numpy(float)
+    >>> restates(dist, cars.dist > 40), restates(dist, cars.speed)
     (True, False)
     """
     # A few rows rule out nearly every column, before all are sorted.
-    if not _in_one_order(screen(response, _GLANCE), screen(column, _GLANCE), if_flat=True):
+    if not _in_one_order(y[:_GLANCE], column.iloc[:_GLANCE], if_flat=True):
         return False
-    if not (found := _in_one_order(response, column, if_flat=False)):
+    if not (found := _in_one_order(y, column, if_flat=False)):
         return False
     is_factor, (x, rising, y) = column_kind(column) == "factor", found
     if len(np.unique(x)) == len(np.unique(y)) == 2 or (not is_factor and _is_transform(x, y)):
@@ -38,23 +39,22 @@ def restates(response: pd.Series, column: pd.Series) -> bool:
     return _is_binning(rising, y) or (not is_factor and (_is_rounding(x, y) or _is_ranking(x, y)))
 
 
-def _numbers(column: pd.Series) -> Floats:
-    if column_kind(column) != "factor":
-        return as_numbers(column)
-    codes = as_factor(column).codes
+def _codes(column: pd.Series) -> Floats:
+    codes, _ = factorized(column)
     return np.where(codes < 0, np.nan, codes)
 
 
 def _in_one_order(
-    response: pd.Series, column: pd.Series, if_flat: bool
+    y: Floats, column: pd.Series, if_flat: bool
 ) -> tuple[Floats, Floats, Floats] | None:
     """The column, the same turned to rise, and the response, if no rows put them out of order."""
-    x, y = _numbers(column), as_numbers(response)
+    is_factor = column_kind(column) == "factor"
+    x = _codes(column) if is_factor else as_numbers(column)
     if not (present := np.isfinite(y + x)).all():
         x, y = x[present], y[present]
     if len(y) < 3 or x.min() == x.max() or y.min() == y.max():
         return (x, x, y) if if_flat else None
-    if column_kind(column) == "factor":
+    if is_factor:
         codes = x.astype(np.intp)
         x = (np.bincount(codes, y) / np.maximum(np.bincount(codes), 1))[codes]
     rising = np.sign(x[y.argmax()] - x[y.argmin()]) * x

@@ -134,8 +134,7 @@ def find_shape(fit: Fit, column: str) -> ShapeChoice:
     if reason and (reason != "identifier" or values.dtype.kind not in "iuf"):
         raise FuncformError(f"{column} has no shape to find ({reason}). Choose another column.")
     ground = Ground(fit)
-    weighing = ground.weighing(column)
-    return ShapeChoice(fit, column, weighing, weighing.best(), ground.notes)
+    return ShapeChoice(fit, column, *ground.choose(column), ground.notes)
 
 
 def with_shape(fit: Fit, column: str, shape: Shape) -> Formula:

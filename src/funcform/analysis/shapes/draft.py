@@ -16,12 +16,24 @@ _LEAST_SLACK = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
+class Expansion:
+    """Under a link, the point at which least squares stands in for the likelihood."""
+
+    eta: Floats
+    padding: float = 0.0
+    """Added to every sum of squares, to bring it to what a known dispersion implies."""
+
+
+@dataclass(frozen=True, eq=False)
 class Draft:
     """Least squares with a constant, held as an orthonormal basis of its weighted columns."""
 
     target: Floats
+    given_roots: Floats | None
+    """The square roots of the weights."""
+    present: Bools | None
     roots: Floats | None
-    """The square roots of the weights. A row with weight 0 is absent."""
+    """The same, with 0 for a row that is not `present`."""
     blocks: Mapping[Term, Floats]
     """Each term's columns, one to a row of the array."""
     older: Floats
@@ -30,32 +42,42 @@ class Draft:
     residuals: Floats
     """Weighted."""
     n: int
-    total: float
-    """The RSS of the constant alone."""
+    squares: float
+    """The response's about its mean."""
+    expansion: Expansion | None = None
 
     @staticmethod
-    def of(target: Floats, roots: Floats | None, blocks: Mapping[Term, Floats]) -> "Draft":
+    def of(
+        target: Floats,
+        given_roots: Floats | None,
+        blocks: Mapping[Term, Floats],
+        present: Bools | None = None,
+        expansion: Expansion | None = None,
+    ) -> "Draft":
+        roots = given_roots if present is None else weighted(present.astype(float), given_roots)
         constant = np.ones(len(target)) if roots is None else roots
         constant = constant / np.sqrt(constant @ constant)
         residuals = weighted(target - target[0], roots)
         residuals -= constant * (constant @ residuals)
-        n = len(target) if roots is None else int(np.count_nonzero(roots))
+        n = len(target) if present is None else int(np.count_nonzero(present))
         empty = Draft(
-            target,
-            roots,
-            {},
-            np.empty((0, len(target))),
-            constant[None],
-            residuals,
-            n,
-            float(residuals @ residuals),
-        )
+            target, given_roots, present, roots, {}, np.empty((0, len(target))), constant[None],
+            residuals, n, float(residuals @ residuals), expansion,
+        )  # fmt: skip
         return empty.plus(blocks) if blocks else empty
 
     @cached_property
     def rss(self) -> float:
         """Exact fits all get one floor, so that rounding does not choose among them."""
-        return max(float(self.residuals @ self.residuals), NEGLIGIBLE * self.total, 1e-300)
+        return max(self._padded(self.residuals), NEGLIGIBLE * self.total, 1e-300)
+
+    def _padded(self, residuals: Floats) -> float:
+        return float(residuals @ residuals) + self.total - self.squares
+
+    @property
+    def total(self) -> float:
+        """The RSS of the constant alone."""
+        return self.squares + (self.expansion.padding if self.expansion else 0.0)
 
     @property
     def rank(self) -> int:
@@ -76,31 +98,35 @@ class Draft:
         columns -= (columns @ self.basis.T) @ self.basis
         new = find_basis(columns @ columns.T, sizes).coordinates(columns)
         return Draft(
-            self.target,
-            self.roots,
-            {**self.blocks, **blocks},
-            self.basis,
-            new,
-            self.residuals - (new @ self.residuals) @ new,
-            self.n,
-            self.total,
-        )
+            self.target, self.given_roots, self.present, self.roots, {**self.blocks, **blocks},
+            self.basis, new, self.residuals - (new @ self.residuals) @ new, self.n, self.squares, self.expansion,
+        )  # fmt: skip
 
-    def without(self, keys: Collection[Term]) -> "Draft":
-        if not keys:
-            return self
-        blocks = {key: block for key, block in self.blocks.items() if key not in keys}
-        return Draft.of(self.target, self.roots, blocks)
+    def without(self, terms: Collection[Term], present: Bools | None) -> "Draft":
+        """Less some terms, on the rows that are then present."""
+        blocks = {term: block for term, block in self.blocks.items() if term not in terms}
+        return Draft.of(self.target, self.given_roots, blocks, present, self.expansion)
 
     def on_rows(self, present: Bools) -> "Draft":
-        return Draft.of(self.target, weighted(present.astype(float), self.roots), self.blocks)
+        return self.without((), present if self.present is None else present & self.present)
 
     def for_target(self, target: Floats) -> "Draft":
         """The same columns, for another response."""
         spread = weighted(target - target[0], self.roots)
         spread -= self.basis[0] * (self.basis[0] @ spread)
         residuals = spread - (self.basis @ spread) @ self.basis
-        return replace(self, target=target, residuals=residuals, total=float(spread @ spread))
+        return replace(self, target=target, residuals=residuals, squares=float(spread @ spread))
+
+    def fitted(self, elsewhere: Floats) -> Floats:
+        """The fitted values, with those from `elsewhere` for the rows that are absent."""
+        if self.roots is None:
+            return self.target - self.residuals
+        has_weight = self.roots > 0
+        return np.where(
+            has_weight,
+            self.target - self.residuals / np.where(has_weight, self.roots, 1.0),
+            elsewhere,
+        )
 
     def fall_in_deviance(self, rss: Floats | float, df: Any) -> Floats:
         """The likelihood ratio statistic of larger models, with Bartlett's factor for few rows."""
@@ -119,5 +145,5 @@ class Draft:
             slack > _LEAST_SLACK, larger.residuals / np.maximum(slack, _LEAST_SLACK), before
         )
         df = larger.rank - self.rank
-        ratio = max(float(after @ after), 1e-300) / max(float(before @ before), 1e-300)
+        ratio = max(self._padded(after), 1e-300) / max(self._padded(before), 1e-300)
         return float(self.fall_in_deviance(self.rss * ratio, df)) + 2 * df

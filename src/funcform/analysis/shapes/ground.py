@@ -1,24 +1,27 @@
 """A fit as the ground for a search: its rows, response, weights and clusters."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property, reduce
 
 import numpy as np
 import pandas as pd
 
-from funcform.analysis.shapes.draft import Draft
+from funcform.analysis.shapes.draft import Draft, Expansion
 from funcform.analysis.shapes.menu import Menu
 from funcform.analysis.shapes.source import Source
-from funcform.analysis.shapes.weighing import Partner, Weighing, crossed
+from funcform.analysis.shapes.weighing import Partner, Weighed, Weighing, crossed
 from funcform.data.aliases import Floats
 from funcform.data.tables import spread_rows
 from funcform.formula.expression import Expression
 from funcform.formula.parsing import Term, term_columns
 from funcform.model.covariance import cluster_codes
+from funcform.model.cross_products import weighted
 from funcform.model.fit import Fit
 
 MOST_ROWS = 20_000
 _MOST_CELLS = 20_000_000
+_MOST_STEPS, _SETTLED, _LONGEST_STEP = 8, 1.0, 1.5
 
 
 class Ground:
@@ -27,13 +30,14 @@ class Ground:
     def __init__(self, fit: Fit, most_rows: int = MOST_ROWS) -> None:
         self.fit, most_rows = fit, min(most_rows, _MOST_CELLS // fit.matrix.n_columns)
         self.rows = spread_rows(fit.n, most_rows) if fit.n > most_rows else None
-        self.target = self.taken(fit.y)
-        self.roots = None if fit.weights is None else np.sqrt(self.taken(fit.weights))
+        self.target = self.taken(fit.working_y)
+        self.roots = (
+            None if fit.working_weights is None else np.sqrt(self.taken(fit.working_weights))
+        )
         self.clusters = None
         if fit.spec.cluster is not None:
-            self.clusters = pd.factorize(self.taken(cluster_codes(fit.coded, fit.spec.cluster)[0]))[
-                0
-            ]
+            codes, _ = cluster_codes(fit.coded, fit.spec.cluster)
+            self.clusters = pd.factorize(self.taken(codes))[0]
 
     @property
     def notes(self) -> list[str]:
@@ -58,14 +62,57 @@ class Ground:
             columns = (fit.matrix if self.rows is None else fit.matrix.take(self.rows)).dense()
             columns -= columns.mean(axis=1, keepdims=True)
             blocks = {term.variables: columns[term.span] for term in fit.design.terms}
-        return Draft.of(self.target, self.roots, blocks)
-
-    def weighing(self, column: str) -> Weighing:
-        """A column's shapes, in place of whatever the fit has of it."""
-        own = [term for term in self.draft.blocks if any(v.columns == (column,) for v in term)]
-        return Weighing(
-            self.menu(column), self.draft.without(own), self.clusters, [*self._partners(column)]
+        draft = Draft.of(self.target, self.roots, blocks)
+        return (
+            draft if fit.fitted_family.is_gaussian else self._expanded(draft, self.taken(fit.eta))
         )
+
+    def choose(self, column: str, caution: float = 0.0) -> tuple[Weighing, Weighed]:
+        """A column's shapes, in place of whatever the fit has of it, and the best of them."""
+        menu, partners, draft = self.menu(column), [*self._partners(column)], self.draft
+        # Under a link, the weights that judge shapes must come from a fit near the best one.
+        for care in [caution] if draft.expansion is None else [np.inf, caution, caution]:
+            own = [term for term in draft.blocks if any(v.columns == (column,) for v in term)]
+            weighing = Weighing(
+                menu, draft.without(own, None) if own else draft, self.clusters, partners
+            )
+            best = weighing.best(caution=care)
+            if (
+                care == caution
+                and best.shape.is_simple
+                and draft.blocks.keys() == best.draft.blocks.keys()
+            ):
+                break
+            draft = self.settled(best.draft)
+        return weighing, best
+
+    def settled(self, draft: Draft) -> Draft:
+        """Under a link, the same columns with the working response and weights that they give."""
+        if draft.expansion is None:
+            return draft
+        fit, eta = self.fit, draft.expansion.eta
+        y, weights = self.taken(fit.y), None if fit.weights is None else self.taken(fit.weights)
+        offset = 0.0 if fit.offset is None else self.taken(fit.offset)
+        for _ in range(_MOST_STEPS):
+            step = draft.fitted(elsewhere=eta - offset) + offset - eta
+            if np.square(weighted(step, draft.roots)).sum() < _SETTLED:
+                break
+            # A step from a poor fit can overshoot, and a separated level would run off.
+            eta = eta + step.clip(
+                -2 * _LONGEST_STEP,
+                _LONGEST_STEP if fit.fitted_family.limits[1] > 1 else 2 * _LONGEST_STEP,
+            )
+            working, information = fit.fitted_family.working(y, eta, weights)
+            draft = Draft.of(working - offset, np.sqrt(information), draft.blocks, draft.present)
+        return self._expanded(draft, eta)
+
+    def _expanded(self, draft: Draft, eta: Floats) -> Draft:
+        """Pearson's χ² of single yeses and noes says nothing of a dispersion, and can be wild."""
+        padding = 0.0
+        if self.fit.family == "binomial" and not (self.fit.y % 1).any():
+            size = draft.n if self.fit.weights is None else self.taken(self.fit.weights).sum()
+            padding = size - float(draft.residuals @ draft.residuals)
+        return replace(draft, expansion=Expansion(eta, padding))
 
     def _partners(self, column: str) -> Iterator[Partner]:
         for term in partner_terms(self.fit, column):

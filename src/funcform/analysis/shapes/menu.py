@@ -13,10 +13,11 @@ from funcform.formula.expression import Date, Expression, call
 from funcform.formula.parsing import Term
 from funcform.formula.powers import IDENTITY, LOG, Power
 
-SPLINE_DFS = (2, 3, 4, 5, 6, 8, 10)
+SPLINE_DFS = (2, 3, 4, 5, 6, 7, 8, 10)
 # Splines with no knots, and their surcharges. They swing more than `ns` does past the data.
 _POLYNOMIALS = {2: 4.0, 3: 7.0}
 MOST_CODES = 31
+_SHORT_TAIL, _TAIL_FOR_A_POWER = 2.7, 1.0
 _GENTLE_DF = 4
 _FEW_VALUES = 7
 _ROWS_FOR_A_LEVEL = 3
@@ -76,11 +77,7 @@ class Menu:
     @cached_property
     def splines(self) -> tuple[dict[Shape, int], Floats]:
         """Each spline with its df, and the columns of all of them, padded to one width."""
-        source, power = self.source, IDENTITY
-        middle = source.ordered[len(source.ordered) // 2]
-        logs = [power for power in self.powers if power.exponent == 0]
-        if logs and not self._is_count and source.high - middle > 3 * (middle - source.low):
-            power = logs[0]
+        source, (power, tail) = self.source, self._evenest_scale()
         ordered, inner = power.forward(source.ordered), power.variable(source.name)
         most = min(len(source.counts) // 2, len(ordered) // _ROWS_FOR_A_DF)
         dfs = [df for df in SPLINE_DFS if df <= most]
@@ -95,13 +92,38 @@ class Menu:
         cubes[:, 1:] -= cubes[:, :1] * (knots[:, 1:, None] < 1)
         cubes[:, 0] = x
         curves = [(call("ns", inner, df), df, SURCHARGES["spline"]) for df in dfs]
-        degrees = [degree for degree in _POLYNOMIALS if degree <= most]
+        degrees = [
+            degree
+            for degree in _POLYNOMIALS
+            if degree <= most and power == IDENTITY and tail < _SHORT_TAIL
+        ]
         polynomials = np.zeros((len(degrees), *cubes.shape[1:]))
         for columns, degree in zip(polynomials, degrees, strict=True):
             columns[:degree] = np.cumprod(np.broadcast_to(x - 0.5, (degree, len(x))), axis=0)
             curves.append((call("poly", inner, degree), degree, _POLYNOMIALS[degree]))
         shapes = {Shape("spline", (curve,), cost, inner): df for curve, df, cost in curves}
         return shapes, _standardised(np.concatenate([cubes, polynomials]))
+
+    def _evenest_scale(self) -> tuple[Power, float]:
+        """The scale to lay a spline along, and how many sds from the mean the values reach on it.
+
+        A curve is least sure in a long tail, and there it runs on past the data.
+        """
+        shares = self.source.counts / self.source.counts.sum()
+        centred = self.trends - (self.trends @ shares)[:, None]
+        tails = np.abs(centred).max(axis=1) / np.sqrt(np.square(centred) @ shares)
+        scales = {
+            p: tail
+            for p, tail in zip(self.powers, tails.tolist(), strict=True)
+            if p.exponent in (0, 0.5, 1)
+        }
+        power = min(
+            scales,
+            key=lambda p: (
+                scales[p] - (_TAIL_FOR_A_POWER if p == IDENTITY else 0.3 * (p.exponent == 0))
+            ),
+        )
+        return power, scales[power]
 
     def bends(self) -> dict[Term, Floats]:
         """Columns that would let a line follow any gentle curve."""

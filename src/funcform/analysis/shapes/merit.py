@@ -15,6 +15,8 @@ INTERACTION_PRICE = 1.5
 _TERM_PARTIAL, _TERM_SHARE = 0.01, 0.001
 # The same for a curve or an interaction. On few rows its price does that job, so the share is less.
 _CURVE_PARTIAL, _CURVE_SHARE, _ROWS_FOR_HALF_SHARE = 0.25, 0.004, 3000
+# How far chance alone may move those two corrections. That much of each is forgiven.
+_HELD_OUT_NOISE, _EFFECT_NOISE = 2.0, 0.3
 _WILD_SDS, _MOST_WILD, _MOST_WILD_SHARE = 3.5, 12, 0.06
 
 
@@ -34,13 +36,19 @@ def merit_of(
     df = larger.rank - rest.rank
     if not 0 < df <= larger.n - larger.rank:
         return -np.inf
-    fall = min(float(rest.fall_in_deviance(larger.rss, df)), rest.held_out_fall(larger)) / excess
+    fall = (
+        min(
+            float(rest.fall_in_deviance(larger.rss, df)),
+            rest.held_out_fall(larger) + _HELD_OUT_NOISE,
+        )
+        / excess
+    )
     scores, units = larger.newest * larger.residuals, larger.n
     if clusters is not None:
         scores = np.array([np.bincount(clusters, each) for each in scores])
         units = scores.shape[1]
     by_chance = df * larger.rss / larger.n * max(units - df - 1, 1) / units
-    effect = max(float(np.vdot(scores, scores)) / by_chance, 1.0)
+    effect = max(float(np.vdot(scores, scores)) / by_chance - _EFFECT_NOISE, 1.0)
     return fall - effect * price - (effect - 1) * LEAST_BAR
 
 

@@ -14,7 +14,7 @@ _PRICES = {
     LOG: 0.002,
     Power(0.5): 0.005,
     LOG1P: 0.01,
-    Power(1 / 3): 0.04,
+    Power(1 / 3): 0.06,
     Power(-1.0): 0.15,
 }
 _STRANGE = 0.3

@@ -61,6 +61,8 @@ class Source:
     def cells(self) -> Ints:
         """Each row's cell."""
         starts = self.distinct
+        if self.is_factor and starts[-1] == len(starts) - 1:
+            return self.values.astype(np.intp)
         if len(starts) > MOST_CELLS and not self.is_factor:
             # The last values get cells to themselves, since a tail's runs would be wide.
             starts = np.union1d(
@@ -82,12 +84,13 @@ class Source:
     @cached_property
     def bins(self) -> tuple[Ints, Floats]:
         """Each row's level, or one of a few even runs of the values; and 1 over their sizes."""
-        bins = self.cells
-        if not self.is_factor:
-            bins = ((self.counts.cumsum() - self.counts) * (_BINS / self.counts.sum())).astype(
-                np.intp
-            )[bins]
+        bins = self.cells if self.is_factor else self.runs(_BINS)
         return bins, 1 / np.maximum(np.bincount(bins), 1.0)
+
+    def runs(self, count: int) -> Ints:
+        """Which of `count` runs of the values, with as many rows in each, each row is in."""
+        before = self.counts.cumsum() - self.counts
+        return (before * (count / self.counts.sum())).astype(np.intp)[self.cells]
 
     @cached_property
     def _members(self) -> sparse.csc_array:
