@@ -16,7 +16,9 @@ class NotedFrame(pd.DataFrame):
         return NotedFrame
 
     def __repr__(self) -> str:
-        with pd.option_context("display.max_colwidth", None):
+        with pd.option_context(
+            "display.max_colwidth", None, "display.max_columns", None, "display.width", 1000
+        ):
             return "\n".join([super().__repr__(), *self.attrs.get("notes", ())])
 
     def _repr_html_(self) -> str:

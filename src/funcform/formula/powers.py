@@ -132,13 +132,13 @@ class _Log1p(Power):
 
 
 def off_zero(values: Floats) -> Floats:
-    """Zeros moved to where a root's slope is its mean over the values that would round to 0.
+    """Zeros moved to where a square root's slope is its mean from 0 to the next value.
 
     A root is infinitely steep at 0 itself, which would give it an infinite likelihood.
     """
     if values.all() or not values.any():
         return values
-    return np.where(values == 0, np.abs(values[values != 0]).min() / 8, values)
+    return np.where(values == 0, np.abs(values[values != 0]).min() / 4, values)
 
 
 LOG1P = _Log1p(0.0)

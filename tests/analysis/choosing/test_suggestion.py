@@ -33,6 +33,7 @@ CASES = {
     "identifier": (lambda t, e: {"y": t.z + e, "id": t.index.map("r{}".format)}, "y ~ z"),
     "restated": (lambda t, e: {"y": t.z + e, "cents": 100 * (t.z + e)}, "y ~ z"),
     "telling gaps": (lambda t, e: {"y": t.z + e, "n0": t.n0.where(abs(e) < 1.5)}, "y ~ z"),
+    "boolean": (lambda t, e: {"y": t.z + e > 0}, "y ~ z"),
     "perfect": (lambda t, e: {"y": t.x + 3 * t.z}, "y ~ z + x"),
 }
 

@@ -4,16 +4,22 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from funcform.analysis.shapes.choice import find_shape
+import numpy as np
+
+from funcform.analysis.shapes.choice import find_shape, with_shape
 from funcform.analysis.shapes.ground import Ground
 from funcform.analysis.shapes.merit import INTERACTION_PRICE, coefficient_price
 from funcform.analysis.shapes.response import ResponsePowers
+from funcform.analysis.shapes.shape import Shape
 from funcform.errors import FuncformError
 from funcform.formula.evaluation import factor_variable
 from funcform.formula.expression import Column
 from funcform.formula.parsing import Formula, term_columns
 from funcform.formula.transforms import power_of
 from funcform.model.fit import Fit
+
+# A power of the response cures a bend if it leaves no more than this share of it.
+_CURED = 0.3
 
 
 def drop_column(fit: Fit, column: str) -> str:
@@ -26,7 +32,8 @@ def drop_column(fit: Fit, column: str) -> str:
 
 def free_slopes(fit: Fit, along: str, by: str) -> str:
     """The formula with a slope or a curve for each level, or "" if the fit has them."""
-    if any({along, by} == set(term_columns(term)) for term in fit.parsed.terms):
+    crossed = {v for t in fit.parsed.terms if {along, by} == set(term_columns(t)) for v in t}
+    if crossed and crossed >= {v for v in fit.parsed.variables if v.columns == (along,)}:
         return ""
     return _best(fit, _crossed_forms(_with_levels(fit, by), along, by))
 
@@ -37,7 +44,7 @@ def allow_bend(fit: Fit, along: str, by: str | None = None) -> str:
     formulas = [*_straightened(start, along), find_shape(start, along).parsed]
     if by is not None:
         formulas += _crossed_forms(start, along, by)
-    return _best(fit, iter(formulas))
+    return _best(fit, (formula for formula in formulas if formula.using(along)))
 
 
 def _with_levels(fit: Fit, by: str) -> Fit:
@@ -78,9 +85,17 @@ def _straightened(fit: Fit, along: str) -> Iterator[Formula]:
     )
     power = ResponsePowers(ground.taken(y), (y.min(), y.max())).best(flexible)
     if power != power_of(fit.parsed.response):
-        found = find_shape(fit.update(replace(fit.parsed, response=power.variable(name))), along)
-        if found.shape in ("line", "power"):
-            yield found.parsed
+        raised = fit.update(replace(fit.parsed, response=power.variable(name)))
+        simple, left = _bend(Ground(raised), along)
+        if left <= _CURED * _bend(ground, along, with_powers=False)[1]:
+            yield with_shape(raised, along, simple)
+
+
+def _bend(ground: Ground, along: str, with_powers: bool = True) -> tuple[Shape, float]:
+    """The best simple shape, and the merit by which the best of all shapes beats it."""
+    weighing, best = ground.choose(along)
+    simple = weighing.best(caution=np.inf) if with_powers else weighing.fit(weighing.menu.line)
+    return simple.shape, best.merit - simple.merit
 
 
 def _best(fit: Fit, formulas: Iterator[Formula]) -> str:

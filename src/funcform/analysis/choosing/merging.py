@@ -143,6 +143,7 @@ def merge_path(fit: Fit, column: str, progress: Progress | None = None) -> Merge
 
     membership, constants = np.empty((most, most), dtype=np.int32), np.empty((most, most))
     membership[0], constants[0] = np.arange(most), effects
+    places = np.array(line or range(most))
     merged, costs, taken = [""], [0.0], set(names)
     steps = closest_merges(effects, root, line)
     with progress_or_bar(progress, "Merging") as report:
@@ -152,7 +153,7 @@ def merge_path(fit: Fit, column: str, progress: Progress | None = None) -> Merge
             membership[step] = np.where(inside, len(names), membership[step - 1])
             constants[step] = moved
             merged.append(f"{names[pair[0]]} with {names[pair[1]]}")
-            names.append(_unused_name([names[i] for i in np.flatnonzero(inside).tolist()], taken))
+            names.append(_unused_name([names[i] for i in places[inside[places]].tolist()], taken))
             costs.append(cost)
             report(step / (most - 1))
     measures = _measures(full, variable, np.cumsum(costs), membership, constants)

@@ -37,7 +37,7 @@ def plausible_terms(base: Fit, x: str | None, by: str | None) -> tuple[Term, ...
     )
     search.add_columns(lambda share: None)
     chosen: dict[str, list[Term]] = {}
-    for name in search.columns:
+    for name in search.sketch.columns:
         terms: list[Term] = [(variable,) for variable in search.sketch.shapes[name].variables]
         larger = _with_terms(fit, terms)
         if larger and _matters(fit, larger, shown) and not unusable_reason(base.column(name)):

@@ -9,6 +9,7 @@ from funcform.analysis.checking.checks import check_continuous, check_factor
 from funcform.analysis.checking.verdicts import DEFAULT_THRESHOLDS
 from funcform.analysis.choosing.selection import MOST_COLUMNS, Selection
 from funcform.analysis.choosing.sketch import Sketch
+from funcform.analysis.columns.screening import far_rows
 from funcform.errors import FuncformError
 from funcform.formula.parsing import term_columns
 from funcform.formula.powers import IDENTITY
@@ -23,10 +24,15 @@ _RUNS = 16
 def for_terms(fit: Fit, search: Selection) -> Iterator[str]:
     if search.power != IDENTITY:
         yield f"Take {fit.parsed.response}: it fits better than plain {fit.scale.name} does."
-    for name in search.columns:
+    for name in search.sketch.columns:
         shape, share = search.sketch.shapes[name], _share(fit, {name})
         form = "" if shape.text == name else f", as {shape.text}"
-        yield f"{name} {shape.describe()}{form}: it explains {share} of what the rest leave."
+        does = (
+            "has two values"
+            if shape.kind == "line" and len(search.sketch.menus[name].source.counts) == 2
+            else shape.describe()
+        )
+        yield f"{name} {does}{form}: it explains {share} of what the rest leave."
     for first, second in search.sketch.pairs:
         yield (
             f"What {first.name} does depends on {second.name}: that explains "
@@ -47,6 +53,8 @@ def for_rest(fit: Fit, search: Selection, usable: Sequence[str]) -> Iterator[str
         reason = "too little to add, or no more than luck"
         if (kind := search.reasons.get(name)) == "fixed":
             reason = "the other terms already account for every difference that it could show"
+        elif kind == "groups":
+            reason = "its values mark groups of rows, and follow no shape"
         elif kind == "gaps":
             reason = (
                 f"it helps, but is missing in {counted(int(fit.column(name).isna().sum()), 'row')}"
@@ -54,7 +62,7 @@ def for_rest(fit: Fit, search: Selection, usable: Sequence[str]) -> Iterator[str
         elif twins := search.twins(name) if kind == "twin" else []:
             reason = f"too close to {twins[0]} to add much"
         by_reason.setdefault(reason, []).append(name)
-    if len(search.columns) == MOST_COLUMNS:
+    if len(search.sketch.columns) == MOST_COLUMNS:
         yield f"Stop at {MOST_COLUMNS} columns, the most that the search takes."
     else:
         yield from (f"Leave out {listing(names)}: {why}." for why, names in by_reason.items())
@@ -67,7 +75,8 @@ def doubts(fit: Fit, search: Selection) -> Iterator[str]:
     along, sketch = next(iter(fit.ranges), None), search.sketch
     for name in fit.parsed.predictors:
         with suppress(FuncformError):
-            if name in fit.ranges and _leaves_pattern(sketch, name):
+            has_far = name in fit.ranges and far_rows(sketch.menus[name].source.ordered).any()
+            if has_far or (name in fit.ranges and _leaves_pattern(sketch, name)):
                 verdict = check_continuous(fit, name).linear
             elif name not in fit.ranges and along and _leaves_pattern(sketch, along, name):
                 verdict = check_factor(fit, name, along).parallel
@@ -75,8 +84,12 @@ def doubts(fit: Fit, search: Selection) -> Iterator[str]:
                 continue
             if verdict.status == "fail" and not _is_allowed_for(fit, name, along):
                 yield f"A check of {name} still fails. {verdict.headline} {verdict.finding}"
+            elif has_far and verdict.status != "pass":
+                yield f"A check of {name} is in doubt. {verdict.finding}"
     if fit.parsed.terms:
-        for finding in fit.find("clusters", "serial", "influence"):
+        for finding in (
+            each for each in fit.findings if each.kind in ("clusters", "serial", "influence")
+        ):
             is_dependence = finding.kind != "influence" and not (
                 finding.cure and finding.cure.formula
             )

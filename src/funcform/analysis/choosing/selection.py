@@ -10,7 +10,7 @@ from funcform.analysis.choosing.interactions import Interactions
 from funcform.analysis.choosing.promise import Candidates
 from funcform.analysis.choosing.sketch import Sketch
 from funcform.analysis.shapes.ground import Ground
-from funcform.analysis.shapes.merit import coefficient_price
+from funcform.analysis.shapes.merit import coefficient_price, noticeable_fall
 from funcform.analysis.shapes.response import ResponsePowers
 from funcform.analysis.shapes.shape import NOTHING
 from funcform.analysis.shapes.weighing import Weighed, Weighing
@@ -48,7 +48,7 @@ class Selection:
         """For each column, the share left unexplained when it was last judged."""
         self._merits: dict[str, float] = {}
         self.reasons: dict[str, str] = {}
-        """For a column that is left out for more than being weak: "fixed", "twin" or "gaps"."""
+        """Why a column is out, if not for being weak: "fixed", "twin", "groups" or "gaps"."""
 
     def add_columns(self, progress: Progress) -> None:
         self._choose_power()
@@ -70,15 +70,6 @@ class Selection:
         if self.sketch.pairs:
             self._sweep()
 
-    @property
-    def columns(self) -> list[str]:
-        """Those chosen, strongest first."""
-        return sorted(self.sketch.shapes, key=lambda name: -self._merits.get(name, 0.0))
-
-    @property
-    def terms(self) -> list[Term]:
-        return self.sketch.terms(self.columns)
-
     def twins(self, name: str) -> list[str]:
         """The chosen columns that are near-duplicates of one."""
         return [twin for twin in self._candidates.twins(name) if twin in self.sketch.shapes]
@@ -89,7 +80,7 @@ class Selection:
     def _sweep(self) -> bool:
         before = self.sketch
         self._choose_power()
-        for name in reversed(self.columns):
+        for name in sorted(before.shapes, key=lambda name: self._merits.get(name, 0.0)):
             if name in self.sketch.shapes and self._is_due(name):
                 self._reconsider(name)
         self._add_while_earned()
@@ -174,7 +165,7 @@ class Selection:
         found = {each: weighed for each, weighed in rivals.items() if weighed}
         if not found:
             self._take(rest)
-        elif (best := max(found, key=lambda each: found[each].merit)) != name:
+        elif (best := max(found, key=lambda each: _worth(found[each]))) != name:
             self._put(rest, best, found[best])
         elif found[name].shape != sketch.shapes[name]:
             self._put(sketch, name, found[name])
@@ -207,9 +198,16 @@ class Selection:
             self.reasons[name] = "fixed"
         elif is_slight and any(twin in rest.shapes for twin in self._candidates.twins(name)):
             self.reasons[name] = "twin"
+        elif found.shape is NOTHING and weighing.is_grouping:
+            self.reasons[name] = "groups"
         elif found.shape is not NOTHING and base.n < self._least_rows:
             self.reasons[name] = "gaps"
         else:
             self.reasons.pop(name, None)
             return None if found.shape is NOTHING else found
         return None
+
+
+def _worth(found: Weighed) -> float:
+    """Between near-duplicates too, a curve must be noticeably better than a power."""
+    return found.merit - (0.0 if found.shape.is_simple else noticeable_fall(found.draft))

@@ -1,7 +1,8 @@
 """The state of a search for a whole model: a shape for some columns, and some interactions."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -40,10 +41,20 @@ class Sketch:
         pairs = tuple(pair for pair in self.pairs if name not in (side.name for side in pair))
         return replace(self, draft=draft, shapes=shapes, pairs=pairs)
 
-    def terms(self, order: Sequence[str]) -> list[Term]:
-        """The columns' own terms in `order`, then the interactions'."""
-        own = [(variable,) for name in order for variable in self.shapes[name].variables]
-        return own + [term for term in self.draft.blocks if len(term) > 1]
+    @cached_property
+    def columns(self) -> list[str]:
+        """Those chosen, from the one that would be missed most."""
+        groups = ([t for t in self.draft.blocks if name in term_columns(t)] for name in self.shapes)
+        losses = dict(
+            zip(self.shapes, self.draft.losses(groups) if self.shapes else (), strict=True)
+        )
+        return sorted(self.shapes, key=lambda name: -losses[name])
+
+    @property
+    def terms(self) -> list[Term]:
+        """The columns' own terms, then the interactions'."""
+        own = [(variable,) for name in self.columns for variable in self.shapes[name].variables]
+        return [*own, *(term for term in self.draft.blocks if len(term) > 1)]
 
     def partners(self, name: str) -> Iterator[Partner]:
         for pair in self.pairs:

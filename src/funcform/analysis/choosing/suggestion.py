@@ -31,6 +31,8 @@ from funcform.model.responses import take_response
 from funcform.model.spec import Spec
 from funcform.text import listing, number
 
+# Among more levels than this, some always lie close by chance, and the groups mean nothing.
+_MOST_MERGED, _LEAST_SAVING = 12, 2.0
 _CAUTION = (
     "The same rows chose this model, so its p-values and intervals are optimistic. "
     "Confirm it on new data."
@@ -118,7 +120,7 @@ def suggest(
         search.add_columns(stage(report, 0.2, 0.6))
         search.add_interactions()
         report(0.8)
-        fit = empty.update(Formula(search.power.variable(response)).with_terms(search.terms))
+        fit = empty.update(Formula(search.power.variable(response)).with_terms(search.sketch.terms))
         merges, on_merges = _merges(fit)
         steps += [*reasons.for_terms(fit, search), *reasons.for_rest(fit, search, usable)]
         steps += [*on_merges, *reasons.doubts(fit, search), *ground.notes, *fit.notes, _CAUTION]
@@ -155,9 +157,14 @@ def _merges(fit: Fit) -> tuple[dict[str, dict[str, list[Hashable]]], list[str]]:
     crossed = term_columns(tuple(v for term in fit.parsed.terms if len(term) > 1 for v in term))
     for factor, levels in fit.design.levels.items():
         is_open = isinstance(factor, Column) and factor.name not in crossed
-        if is_open and len(levels.categories) > 2 and fit.deviance and not fit.is_redundant.any():
+        if (
+            is_open
+            and 2 < len(levels.categories) <= _MOST_MERGED
+            and fit.deviance
+            and not fit.is_redundant.any()
+        ):
             path = merge_path(fit, factor.columns[0], lambda share: None)
-            if 1 < path.best < len(path.levels):
+            if path.best > 1 and path.saving > _LEAST_SAVING:
                 merges[path.column] = groups = path.groups()
                 sentences.append(
                     f"Merge {path.column} from {len(path.levels)} levels to {path.best}, as "

@@ -110,7 +110,7 @@ def _is_mostly_distinct(column: pd.Series) -> bool:
 
 def _numbers_rows(column: pd.Series) -> bool:
     """Whether whole numbers label rows. Only the name can tell, since doses count up as well."""
-    if not is_named_as_label(column.name):
+    if not is_named_as_label(column.name) or column_kind(column) == "date":
         return False
     sample = as_numbers(screen(column))
     sample = sample[~np.isnan(sample)]

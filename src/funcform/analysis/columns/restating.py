@@ -25,6 +25,10 @@ def restates(y: Floats, column: pd.Series) -> bool:
     >>> restates(dist, cars.dist > 40), restates(dist, cars.speed)
     (True, False)
     """
+    if column.dtype.kind in "fiu" and _is_mostly_a_line(
+        as_numbers(column.iloc[:_GLANCE]), y[:_GLANCE]
+    ):
+        return _is_mostly_a_line(as_numbers(column), y)
     # A few rows rule out nearly every column, before all are sorted.
     if not _in_one_order(y[:_GLANCE], column.iloc[:_GLANCE], if_flat=True):
         return False
@@ -63,6 +67,17 @@ def _in_one_order(
         if rising.any() and (np.diff(rising[np.lexsort((rising, y))]) >= 0).all()
         else None
     )
+
+
+def _is_mostly_a_line(x: Floats, y: Floats) -> bool:
+    """Whether nearly all rows lie exactly on one line, as a copy with a few slips does."""
+    across, up = np.diff(x), np.diff(y)
+    moves = (across != 0) & (up != 0) & np.isfinite(across)
+    if np.count_nonzero(moves) < max(_FEWEST_ROWS, len(x) / 2):
+        return False
+    slopes = np.sort(up[moves] / across[moves])
+    low, high = slopes[[len(slopes) // 10, -len(slopes) // 10]]
+    return bool(high - low < 1e-6 * abs(high))
 
 
 def _is_transform(x: Floats, y: Floats) -> bool:

@@ -58,8 +58,8 @@ class ShapeChoice:
     def table(self) -> pd.DataFrame:
         """A row for each of `shapes`, fitted to all the rows that have the column."""
         given = self.given
-        rows = given.used & given.spec.table[self.column].notna().to_numpy()
-        rows = None if np.array_equal(rows, given.used) else rows
+        present = given.spec.table[self.column].notna().to_numpy()
+        rows = None if present.all() else given.used & present
         fits = [given.update(with_shape(given, self.column, shape), rows) for shape in self.shapes]
         aics = np.array([fit.criterion(2) for fit in fits])
         return pd.DataFrame(

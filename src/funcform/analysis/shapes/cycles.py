@@ -16,17 +16,24 @@ from funcform.model.cross_products import weighted
 MOST_PAIRS = 5
 _FEWEST_VALUES = 12
 _MOST_BINS = 1 << 14
-_PADDING = 4
+_PADDING, _NEIGHBOURS = 4, 6
+_SEARCH = 6.0
+# What a curve leaves of a wandering series looks like a slow cycle.
+_REPEATS_ON_A_CURVE = 7
 # Hours, days, weeks and months in longer spans, and days in a year and in a lunar month.
 _CALENDAR = (7, 12, 24, 52, 168, 365.25, 1, 4, 29.53)
 
 
-def cycles(source: Source, beside: Draft) -> Iterator[tuple[Shape, int, float]]:
+def cycles(source: Source, beside: Draft, on_curve: bool) -> Iterator[tuple[Shape, int, float]]:
     """Cycles that may be left in a draft's residuals, each with its df and its fall in the RSS."""
     scores = weighted(beside.residuals, beside.roots)
     weight = beside.n if beside.roots is None else float(beside.roots @ beside.roots)
     variance, price = beside.rss / beside.n, coefficient_price(beside.n)
-    periods = {source.period: 0.0} if source.period else _periods(source, scores, weight * variance)
+    periods = (
+        {source.period: 0.0}
+        if source.period
+        else _periods(source, scores, weight * variance, on_curve)
+    )
     by_cell = len(source.counts) == len(source.distinct)
     x, scores = (
         (source.distinct, source.totals(scores)) if by_cell and periods else (source.values, scores)
@@ -49,7 +56,7 @@ def cycles(source: Source, beside: Draft) -> Iterator[tuple[Shape, int, float]]:
                 )
 
 
-def _periods(source: Source, scores: Floats, noise: float) -> dict[float, float]:
+def _periods(source: Source, scores: Floats, noise: float, on_curve: bool) -> dict[float, float]:
     """The periodogram's peak and its multiples, if beyond chance, with the price of the search."""
     distinct = source.distinct
     if len(distinct) < _FEWEST_VALUES:
@@ -65,21 +72,25 @@ def _periods(source: Source, scores: Floats, noise: float) -> dict[float, float]
     if last <= first:
         return {}
     peak = first + int(heights[first : last + 1].argmax())
+    spacing = max(int(length * width / span), 1)
     before, height, after = heights[peak - 1 : peak + 2]
-    chi_squared, search_cost = 2 * height**2 / noise, 2 * np.log(len(distinct)) + 4
-    if chi_squared < search_cost + 6 or max(before, after) >= height:
+    # A series that wanders has broad swells in its periodogram, which a peak must rise above.
+    around = np.sort(heights[max(peak - _NEIGHBOURS * spacing, 1) : peak + _NEIGHBOURS * spacing])
+    swell = max(noise, around[len(around) // 2] ** 2 / np.log(2))
+    if 2 * height**2 / swell < 2 * np.log(len(distinct)) + 10 or max(before, after) >= height:
         return {}
     frequency = (peak + (after - before) / (2 * height - before - after) / 2) / (length * width)
-    error = (1.2 / np.sqrt(chi_squared) + 0.06) / span
-    found = {}
+    error = (1.2 / np.sqrt(2 * height**2 / noise) + 0.06) / span
+    found: dict[float, float] = {}
     # The strongest wave may be a half or a third of the pattern.
     for multiple in (1, 2, 3):
         low, near, high = multiple / (frequency + np.array([error, 0, -error]))
-        usual = next((period for period in _CALENDAR if low <= period <= high), None)
-        if multiple == 1 and not usual:
-            found[float(f"{near:.{2 + int(np.log10(frequency * span * 10))}g}")] = search_cost + 8
-        if (usual or multiple == 1) and (period := usual or roundest(low, high, near)) <= (
-            span + width
-        ) / 2:
-            found[period] = search_cost
+        repeats = (span + width) / near
+        # Two humps are a curve before they are a cycle.
+        cost = 2 * np.log(repeats) + (_SEARCH if repeats > 2.5 else 4 * _SEARCH)
+        if usual := next((period for period in _CALENDAR if low <= period <= high), None):
+            found |= {usual: _SEARCH} if usual <= (span + width) / 2 * 1.01 else {}
+        elif multiple == 1 and (not on_curve or repeats >= _REPEATS_ON_A_CURVE):
+            found[float(f"{near:.{3 + int(np.log10(repeats))}g}")] = cost + 4
+            found[roundest(low, high, near)] = cost
     return found

@@ -1,13 +1,13 @@
 """A model in the making, which takes columns in and out far faster than a refit could."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from funcform.data.aliases import Bools, Floats
+from funcform.data.aliases import Bools, Floats, Ints
 from funcform.formula.parsing import Term
 from funcform.model.cross_products import NEGLIGIBLE, find_basis, weighted
 
@@ -99,7 +99,8 @@ class Draft:
         new = find_basis(columns @ columns.T, sizes).coordinates(columns)
         return Draft(
             self.target, self.given_roots, self.present, self.roots, {**self.blocks, **blocks},
-            self.basis, new, self.residuals - (new @ self.residuals) @ new, self.n, self.squares, self.expansion,
+            self.basis, new, self.residuals - (new @ self.residuals) @ new, self.n, self.squares,
+            self.expansion,
         )  # fmt: skip
 
     def without(self, terms: Collection[Term], present: Bools | None) -> "Draft":
@@ -127,6 +128,30 @@ class Draft:
             self.target - self.residuals / np.where(has_weight, self.roots, 1.0),
             elsewhere,
         )
+
+    def leaving_out(self, rows: Ints) -> tuple[float, Floats]:
+        """The RSS of the other rows' fit, and by how much that misses each of these."""
+        own = np.concatenate([self.older[:, rows], self.newest[:, rows]])
+        slack = find_basis(np.eye(len(rows)) - own.T @ own, np.ones(len(rows)))
+        misses = slack.coefficients(self.residuals[rows])
+        return max(self.rss - float(misses @ self.residuals[rows]), 1e-9 * self.rss), misses
+
+    def losses(self, groups: Iterable[Collection[Term]]) -> list[float]:
+        """What the RSS would gain without each group of terms."""
+        along = weighted(np.concatenate([*self.blocks.values()]), self.roots) @ self.basis[1:].T
+        gram, products = (
+            along @ along.T,
+            along @ (self.basis[1:] @ weighted(self.target - self.target[0], self.roots)),
+        )
+        sizes, whole = (
+            [len(block) for block in self.blocks.values()],
+            find_basis(gram).explained(products),
+        )
+        rests = (np.repeat([term not in group for term in self.blocks], sizes) for group in groups)
+        return [
+            float(whole - find_basis(gram[np.ix_(rest, rest)]).explained(products[rest]))
+            for rest in rests
+        ]
 
     def fall_in_deviance(self, rss: Floats | float, df: Any) -> Floats:
         """The likelihood ratio statistic of larger models, with Bartlett's factor for few rows."""

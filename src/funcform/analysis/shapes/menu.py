@@ -17,7 +17,9 @@ SPLINE_DFS = (2, 3, 4, 5, 6, 7, 8, 10)
 # Splines with no knots, and their surcharges. They swing more than `ns` does past the data.
 _POLYNOMIALS = {2: 4.0, 3: 7.0}
 MOST_CODES = 31
-_SHORT_TAIL, _TAIL_FOR_A_POWER = 2.7, 1.0
+_SHORT_TAIL = 2.7
+# How much evener the values must lie on a log or a root scale, for a spline to be laid along it.
+_SCALE_COSTS = {1.0: 0.0, 0.0: 2.0, 0.5: 2.3}
 _GENTLE_DF = 4
 _FEW_VALUES = 7
 _ROWS_FOR_A_LEVEL = 3
@@ -111,19 +113,11 @@ class Menu:
         """
         shares = self.source.counts / self.source.counts.sum()
         centred = self.trends - (self.trends @ shares)[:, None]
-        tails = np.abs(centred).max(axis=1) / np.sqrt(np.square(centred) @ shares)
-        scales = {
-            p: tail
-            for p, tail in zip(self.powers, tails.tolist(), strict=True)
-            if p.exponent in (0, 0.5, 1)
-        }
-        power = min(
-            scales,
-            key=lambda p: (
-                scales[p] - (_TAIL_FOR_A_POWER if p == IDENTITY else 0.3 * (p.exponent == 0))
-            ),
-        )
-        return power, scales[power]
+        centred /= np.sqrt(np.square(centred) @ shares)[:, None]
+        tails, skews = np.abs(centred).max(axis=1), np.abs((centred * centred * centred) @ shares)
+        costs = [_SCALE_COSTS.get(power.exponent, np.inf) for power in self.powers]
+        best = int(np.argmin(tails + 1.5 * skews + costs))
+        return self.powers[best], tails[best]
 
     def bends(self) -> dict[Term, Floats]:
         """Columns that would let a line follow any gentle curve."""

@@ -4,7 +4,6 @@ import numpy as np
 
 from funcform.analysis.shapes.draft import Draft
 from funcform.data.aliases import Ints
-from funcform.model.cross_products import find_basis
 
 LEAST_BAR = 1.0
 """The merit that any term needs."""
@@ -14,10 +13,10 @@ INTERACTION_PRICE = 1.5
 # What a term must explain, as a share of what is left or of the whole, whichever is easier.
 _TERM_PARTIAL, _TERM_SHARE = 0.01, 0.001
 # The same for a curve or an interaction. On few rows its price does that job, so the share is less.
-_CURVE_PARTIAL, _CURVE_SHARE, _ROWS_FOR_HALF_SHARE = 0.25, 0.004, 3000
+_CURVE_PARTIAL, _CURVE_SHARE, _ROWS_FOR_HALF_SHARE = 0.25, 0.005, 4000
 # How far chance alone may move those two corrections. That much of each is forgiven.
 _HELD_OUT_NOISE, _EFFECT_NOISE = 2.0, 0.3
-_WILD_SDS, _MOST_WILD, _MOST_WILD_SHARE = 3.5, 12, 0.06
+_WILD_SDS, _MOST_WILD, _MOST_WILD_SHARE = 4.0, 12, 0.06
 
 
 def coefficient_price(n_rows: int) -> float:
@@ -67,15 +66,14 @@ def rests_on_few_rows(simpler: Draft, richer: Draft) -> bool:
 
     Leaving out one row at a time does not show this, where those rows lie together.
     """
-    misses = np.abs(simpler.residuals)
-    wild = np.flatnonzero(misses > _WILD_SDS * np.sqrt(richer.rss / richer.n))
-    if not 0 < len(wild) <= np.clip(_MOST_WILD_SHARE * richer.n, 3, _MOST_WILD):
+    most = int(np.clip(_MOST_WILD_SHARE * richer.n, 3, _MOST_WILD))
+    if richer.n - richer.rank < 3 * most:
         return False
-
-    def rss_without(draft: Draft) -> float:
-        rows = draft.basis[:, wild]
-        kept = find_basis(np.eye(len(wild)) - rows.T @ rows, np.ones(len(wild)))
-        return max(draft.rss - float(kept.explained(draft.residuals[wild])), 1e-9 * richer.rss)
-
-    fall = (richer.n - richer.rank) * np.log(rss_without(simpler) / rss_without(richer))
+    worst = np.argpartition(np.abs(simpler.residuals), -most)[-most:]
+    rss, misses = simpler.leaving_out(worst)
+    wild = worst[np.abs(misses) > _WILD_SDS * np.sqrt(rss / (simpler.n - simpler.rank - most))]
+    if not len(wild):
+        return False
+    ratio = simpler.leaving_out(wild)[0] / richer.leaving_out(wild)[0]
+    fall = (richer.n - richer.rank) * np.log(ratio)
     return bool(fall < coefficient_price(richer.n) * max(richer.rank - simpler.rank, 0.5))

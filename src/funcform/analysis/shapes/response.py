@@ -15,9 +15,9 @@ _PRICES = {
     Power(0.5): 0.005,
     LOG1P: 0.01,
     Power(1 / 3): 0.06,
-    Power(-1.0): 0.15,
+    Power(-1.0): 0.35,
 }
-_STRANGE = 0.3
+_STRANGE = 0.4
 # Box and Cox's likelihood rewards a tidy spread of residuals; this much rewards predicting well.
 _WEIGHT_OF_ERROR = 0.5
 

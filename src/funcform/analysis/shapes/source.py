@@ -114,7 +114,7 @@ class Source:
     @cached_property
     def is_label(self) -> bool:
         """Whether its numbers only name things."""
-        return is_named_as_label(self.name) and self.is_whole
+        return is_named_as_label(self.name) and not self.is_date and self.is_whole
 
     @cached_property
     def period(self) -> float | None:

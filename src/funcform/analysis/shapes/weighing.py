@@ -78,6 +78,11 @@ class Weighing:
         """Whether the column is constant, or the other terms already fix it."""
         return not self._scan.simple
 
+    @property
+    def is_grouping(self) -> bool:
+        """Whether rows that share a value are alike, in a way that no shape follows."""
+        return self._scan.excess > 1
+
     def best(
         self, bar: float = LEAST_BAR, known: Sequence[Shape] = (), caution: float = 0.0
     ) -> Weighed:
@@ -190,7 +195,7 @@ class Weighing:
     def _cycles(self, trend: Weighed) -> Iterator[tuple[Shape, float]]:
         """Each cycle that may lie on a trend, with the merit hoped for from both."""
         source, draft = self.menu.source, trend.draft
-        for cycle, df, explained in cycles(source, draft):
+        for cycle, df, explained in cycles(source, draft, on_curve=not trend.shape.is_simple):
             if source.is_time or source.period or explained > _LEAST_CYCLIC_SHARE * draft.rss:
                 fall = float(draft.fall_in_deviance(draft.rss - explained, df))
                 yield cycle, trend.merit + fall - self._price * df - cycle.surcharge
