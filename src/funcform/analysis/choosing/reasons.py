@@ -19,6 +19,7 @@ from funcform.model.fit import Fit
 from funcform.text import counted, listing, percent
 
 _RUNS = 16
+_AS_IF_INDEPENDENT = "These terms were chosen as if rows were independent, so some may be luck."
 
 
 def for_terms(fit: Fit, search: Selection) -> Iterator[str]:
@@ -87,17 +88,11 @@ def doubts(fit: Fit, search: Selection) -> Iterator[str]:
             elif has_far and verdict.status != "pass":
                 yield f"A check of {name} is in doubt. {verdict.finding}"
     if fit.parsed.terms:
-        for finding in (
-            each for each in fit.findings if each.kind in ("clusters", "serial", "influence")
-        ):
-            is_dependence = finding.kind != "influence" and not (
-                finding.cure and finding.cure.formula
-            )
-            warning = (
-                " These terms were chosen as if the rows were independent, so some may be luck."
-            )
-            if finding.kind == "influence" or is_dependence:
-                yield finding.sentence + (warning if is_dependence else "")
+        for finding in fit.find("clusters", "serial", "influence"):
+            if finding.kind == "influence":
+                yield finding.sentence
+            elif not (finding.cure and finding.cure.formula):
+                yield f"{finding.sentence} {_AS_IF_INDEPENDENT}"
 
 
 def _leaves_pattern(sketch: Sketch, along: str, by: str | None = None) -> bool:

@@ -62,6 +62,7 @@ class ShapeChoice:
         rows = None if present.all() else given.used & present
         fits = [given.update(with_shape(given, self.column, shape), rows) for shape in self.shapes]
         aics = np.array([fit.criterion(2) for fit in fits])
+        chosen = self._rivals.index(self._chosen)
         return pd.DataFrame(
             {
                 "shape": [shape.kind for shape in self.shapes],
@@ -72,7 +73,10 @@ class ShapeChoice:
                 "delta_aic": np.subtract(
                     aics, aics.min(), out=np.zeros(len(aics)), where=aics > aics.min()
                 ),
-                "tie": [abs(each.merit - self._chosen.merit) <= _TIE for each in self._rivals],
+                "tie": [
+                    at >= chosen and self._chosen.merit - each.merit <= _TIE
+                    for at, each in enumerate(self._rivals)
+                ],
                 "chosen": [each is self._chosen for each in self._rivals],
             }
         )

@@ -22,6 +22,9 @@ _SEARCH = 6.0
 _REPEATS_ON_A_CURVE = 7
 # Hours, days, weeks and months in longer spans, and days in a year and in a lunar month.
 _CALENDAR = (7, 12, 24, 52, 168, 365.25, 1, 4, 29.53)
+_CALENDAR_SLACK = 0.005
+# Some wave passes through any few scattered values.
+_VALUES_PER_REPEAT = 10
 
 
 def cycles(source: Source, beside: Draft, on_curve: bool) -> Iterator[tuple[Shape, int, float]]:
@@ -88,8 +91,12 @@ def _periods(source: Source, scores: Floats, noise: float, on_curve: bool) -> di
         repeats = (span + width) / near
         # Two humps are a curve before they are a cycle.
         cost = 2 * np.log(repeats) + (_SEARCH if repeats > 2.5 else 4 * _SEARCH)
-        if usual := next((period for period in _CALENDAR if low <= period <= high), None):
+        # Months differ in length, which blurs a year that is seen monthly.
+        slack = _CALENDAR_SLACK * near * source.is_date
+        if usual := next((p for p in _CALENDAR if low - slack <= p <= high + slack), None):
             found |= {usual: _SEARCH} if usual <= (span + width) / 2 * 1.01 else {}
+        elif not source.is_time and len(distinct) < _VALUES_PER_REPEAT * repeats and np.ptp(gaps):
+            break
         elif multiple == 1 and (not on_curve or repeats >= _REPEATS_ON_A_CURVE):
             found[float(f"{near:.{3 + int(np.log10(repeats))}g}")] = cost + 4
             found[roundest(low, high, near)] = cost

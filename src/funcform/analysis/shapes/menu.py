@@ -93,7 +93,9 @@ class Menu:
         cubes *= cubes * cubes / np.maximum(1 - knots, 1e-12)[..., None]
         cubes[:, 1:] -= cubes[:, :1] * (knots[:, 1:, None] < 1)
         cubes[:, 0] = x
-        curves = [(call("ns", inner, df), df, SURCHARGES["spline"]) for df in dfs]
+        # Past two coefficients a spline is harder to explain than a hinge, and must lose a tie.
+        cost = SURCHARGES["spline"]
+        curves = [(call("ns", inner, df), df, cost if df < 3 else 2 * cost) for df in dfs]
         degrees = [
             degree
             for degree in _POLYNOMIALS

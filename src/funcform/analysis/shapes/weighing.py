@@ -26,7 +26,7 @@ MOST_CROSSED = 30
 """The most columns in one interaction."""
 _MOST_FITTED = 4
 # A column that is not time must owe this much of what is left to a cycle, to be given one.
-_LEAST_CYCLIC_SHARE = 0.25
+_CYCLIC_SHARE, _CYCLIC_SHARE_ON_TREND = 0.2, 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +81,7 @@ class Weighing:
     @property
     def is_grouping(self) -> bool:
         """Whether rows that share a value are alike, in a way that no shape follows."""
-        return self._scan.excess > 1
+        return self._scan.excess > 1 and not (self.menu.source.distinct % 1).any()
 
     def best(
         self, bar: float = LEAST_BAR, known: Sequence[Shape] = (), caution: float = 0.0
@@ -195,8 +195,10 @@ class Weighing:
     def _cycles(self, trend: Weighed) -> Iterator[tuple[Shape, float]]:
         """Each cycle that may lie on a trend, with the merit hoped for from both."""
         source, draft = self.menu.source, trend.draft
+        is_slight = self.rest.rss < 2 * draft.rss
+        least = (_CYCLIC_SHARE if is_slight else _CYCLIC_SHARE_ON_TREND) * draft.rss
         for cycle, df, explained in cycles(source, draft, on_curve=not trend.shape.is_simple):
-            if source.is_time or source.period or explained > _LEAST_CYCLIC_SHARE * draft.rss:
+            if source.is_time or source.period or explained > least:
                 fall = float(draft.fall_in_deviance(draft.rss - explained, df))
                 yield cycle, trend.merit + fall - self._price * df - cycle.surcharge
 
