@@ -24,7 +24,10 @@ def simpler_forms(fit: Fit) -> pd.DataFrame:
     scores = compare(fits, progress=lambda share: None)
     scores.insert(2, "r_squared", [each.r_squared for each in fits])
     columns = ["formula", "n_coef", "r_squared", *(c for c in scores if c.startswith("cv_"))]
-    notes = [scores.attrs["notes"][-1], "The search saw every row, so these errors are a little low."]
+    notes = [
+        scores.attrs["notes"][-1],
+        "The search saw every row, so these errors are a little low.",
+    ]
     return noted_frame(scores[columns], notes)
 
 
