@@ -55,10 +55,20 @@ class Formula:
         return term_columns((self.response, *self.variables, *self.offsets))
 
     def with_terms(self, terms: Iterable[Term]) -> "Formula":
-        """This response on other terms, without repeats and with interactions last."""
+        """This response on other terms, without repeats and with interactions last.
+
+        An offset among them joins those that the formula has.
+        """
+        terms, offsets = _without_offsets(tuple(terms))
         distinct = sorted({frozenset(term): term for term in terms}.values(), key=len)
         place = {v: i for i, v in enumerate(dict.fromkeys(v for term in distinct for v in term))}
-        return replace(self, terms=tuple(tuple(sorted(t, key=place.__getitem__)) for t in distinct))
+        ordered = tuple(tuple(sorted(term, key=place.__getitem__)) for term in distinct)
+        return replace(self, terms=ordered, offsets=tuple(dict.fromkeys(self.offsets + offsets)))
+
+    @property
+    def parts(self) -> tuple[Term, ...]:
+        """The terms, then each offset as one."""
+        return (*self.terms, *((offset,) for offset in self.offsets))
 
     def plus(self, *terms: Term) -> "Formula":
         """The formula with more terms."""

@@ -84,9 +84,10 @@ class Estimation:
     def restricted(self, free: Ints, fixed: Floats | None = None) -> tuple[float, int]:
         """The least deviance, and the rank, when only some coefficients are `free`, at this θ.
 
-        The rest are 0, or as in `fixed`, whose free ones are then where the search starts.
+        The rest are 0, or as in `fixed`, whose free ones are then where a short search starts.
         """
         problem, start = replace(self.problem, family=self.family), None
+        settled = _SETTLED if fixed is None else _ROUGHLY
         if fixed is not None:
             start, held = problem.eta_at(fixed), fixed.copy()
             held[free] = 0.0
@@ -94,7 +95,7 @@ class Estimation:
         if not len(free):
             eta = np.zeros(len(problem.y)) if problem.offset is None else problem.offset
             return self.family.deviance(problem.y, eta, problem.weights), 0
-        found = estimate(problem.select(free), start, refit_family=False)
+        found = estimate(problem.select(free), start, refit_family=False, settled=settled)
         return found.deviance, found.solution.rank
 
     def influence(self) -> dict[str, Floats]:

@@ -116,6 +116,10 @@ class Family:
         below = special.ndtr((y - means) * (1.0 if weights is None else np.sqrt(weights)))
         return below, below
 
+    def score_interval(self, means: Floats, reach: Floats) -> Floats:
+        """Lower and upper ends, where `reach` is a quantile squared over the means' weight."""
+        return means + np.outer([-1, 1], np.sqrt(reach))
+
     def leftover_variance(self, mean: float) -> float:
         """A row's own variance on the link's scale (Nakagawa and Schielzeth, 2013)."""
         return 1.0
@@ -186,6 +190,11 @@ class Binomial(_Linked):
         below = np.where(yeses > 0, special.bdtr(yeses - 1, trials, means), 0.0)
         return below, special.bdtr(yeses, trials, means)
 
+    def score_interval(self, means: Floats, reach: Floats) -> Floats:
+        """Wilson's."""
+        half = np.sqrt(reach * (self.variance(means) + reach / 4))
+        return (means + reach / 2 + np.outer([-1, 1], half)) / (1 + reach)
+
     def leftover_variance(self, mean: float) -> float:
         return np.pi**2 / 3
 
@@ -246,6 +255,9 @@ class Poisson(_Linked):
 
     def _at_most(self, counts: Floats, means: Floats) -> Floats:
         return special.pdtr(counts, means)
+
+    def score_interval(self, means: Floats, reach: Floats) -> Floats:
+        return means + reach / 2 + np.outer([-1, 1], np.sqrt(reach * (means + reach / 4)))
 
     def leftover_variance(self, mean: float) -> float:
         return float(np.log1p(self.variance(np.asarray(mean)) / mean**2))

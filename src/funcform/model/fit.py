@@ -265,6 +265,11 @@ class Fit:
             deviance, rank = self.deviance if self._solution.df_tests else np.nan, self.rank
         return self.fitted_family.criterion(deviance, rank, self.n, penalty) + self._constant
 
+    def profile_deviance(self, places: tuple[int, ...], near: Floats) -> float:
+        """The least deviance with some coefficients held as in `near`, where the rest start."""
+        free = np.setdiff1d(np.flatnonzero(~self.is_redundant), places)
+        return self._estimation.restricted(free, near)[0]
+
     def criterion_of(self, other: "Fit", penalty: float | None = None) -> float:
         """That of another fit to these rows; with no likelihood, QAIC at this one's dispersion."""
         if self.fitted_family.has_likelihood:

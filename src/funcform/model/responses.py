@@ -1,5 +1,6 @@
 """How a response is taken: as a number, yes or no, or a count; and the sentence that says so."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from funcform.data.columns import (
     as_numbers,
     as_predictor_factor,
     column_kind,
+    factorized,
     is_boolean,
     level_name,
     require_values,
@@ -20,7 +22,7 @@ from funcform.formula.evaluation import evaluate
 from funcform.formula.expression import Call, Column, Expression
 from funcform.formula.functions import counts_trials
 from funcform.formula.spellings import no_such_column
-from funcform.model.family import BINOMIAL, GAUSSIAN, NEGBIN, Family, as_family
+from funcform.model.family import BINOMIAL, FAMILIES, GAUSSIAN, NEGBIN, Family, as_family
 from funcform.text import listing, number
 
 MOST_COUNT = 100
@@ -175,6 +177,29 @@ def take_response(
             'family="binomial" with the numbers of trials as weights.'
         )
     return Response(variable, NEGBIN if is_count else GAUSSIAN)
+
+
+def possible_families(variable: Expression, table: pd.DataFrame) -> list[str]:
+    """The names of the families that a response could be given."""
+    found = []
+    for name, family in FAMILIES.items():
+        with suppress(FuncformError):
+            response = take_response(variable, table, family)
+            if not family.is_gaussian:
+                y = response.values(table)
+                response.require_possible(y[is_known := np.isfinite(y)], table.index[is_known])
+            found.append(name)
+    return found
+
+
+def can_be_response(column: pd.Series) -> bool:
+    """Whether it holds numbers, or two labels."""
+    if column_kind(column) != "factor" or is_boolean(column):
+        return column_kind(column) != "date"
+    # Most factors show a third level within a few rows.
+    with suppress(FuncformError):
+        return len(factorized(column.iloc[:100])[1]) <= 2 and len(factorized(column)[1]) == 2
+    return False
 
 
 def _holds_numbers(column: pd.Series) -> bool:

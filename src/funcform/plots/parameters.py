@@ -44,10 +44,14 @@ def plot_lines(
     n: int = 50,
     vcov: Any = None,
     cluster: str | None = None,
+    scale: str = "original",
 ) -> p9.ggplot:
-    """The data and the fit, with one curve for each of `n` points around the ellipse."""
+    """The data and the fit, with one curve for each of `n` points around the ellipse.
+
+    For a fit by `glm`, `scale="model"` puts the link's scale on the y axis.
+    """
     region = find_region(fit, terms, level, fit.covariance(vcov, cluster))
-    return draw(lines_scene(slice_for_terms(fit, region.terms), region, n))
+    return draw(lines_scene(slice_for_terms(fit, region.terms, scale), region, n))
 
 
 def plot_parameter_space(
@@ -58,10 +62,11 @@ def plot_parameter_space(
     vcov: Any = None,
     cluster: str | None = None,
     cloud: pd.DataFrame | None = None,
+    scale: str = "original",
 ) -> Any:
     """`plot_lines` beside `plot_ellipse`."""
     region = find_region(fit, terms, level, fit.covariance(vcov, cluster))
-    lines = lines_scene(slice_for_terms(fit, region.terms), region)
+    lines = lines_scene(slice_for_terms(fit, region.terms, scale), region)
     return side_by_side(lines, region_scene(fit, region, cloud))
 
 

@@ -72,3 +72,10 @@ def weights_code(
     if len(weights) <= _MOST_WEIGHTS_WRITTEN:
         return name, [f"data[{literal(name)}] = {literal(weights.tolist())}"]
     return name, [f"data[{literal(name)}] = weights  # the weights that you fitted with"]
+
+
+def fit_call(variable: str, formula: str, data: Name, family: str | None, **options: Any) -> str:
+    """The statement that fits a model, by `lm` unless its family needs `glm`."""
+    if family in (None, "gaussian"):
+        return call(f"{variable} = ff.lm", formula, data, **options)
+    return call(f"{variable} = ff.glm", formula, data, family=family, **options)

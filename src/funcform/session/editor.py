@@ -16,6 +16,7 @@ from funcform.errors import FuncformError, did_you_mean, require_choice
 from funcform.formula.expression import Column
 from funcform.formula.parsing import Formula, Term, parse_formula, term_text
 from funcform.formula.tokens import quote_name
+from funcform.model.family import as_family
 from funcform.model.fit import Fit
 from funcform.session.forms import current_walk
 from funcform.session.history import Edit, State
@@ -67,6 +68,16 @@ class Editor(Keeper):
         self.set_formula(f"Choose {name} as the response", Formula(Column(str(name))))
 
     @property
+    def family(self) -> str:
+        """How the response is taken: "gaussian" for a number, or a family of `glm`'s. It can be set."""
+        return self._model.family or "gaussian"
+
+    @family.setter
+    def family(self, name: str) -> None:
+        family, formula = as_family(name), self._model.parsed
+        self.set_formula(f"Take {formula.response} as {family.title}", formula, family=family.name)
+
+    @property
     def skipped(self) -> list[str]:
         """A sentence for each saved step that does not apply to the table as it now is."""
         return self.project.prepared(self.current).skipped
@@ -93,10 +104,19 @@ class Editor(Keeper):
         formula: Formula,
         steps: Sequence[Step] = (),
         reasons: Sequence[str] = (),
+        family: str | None = None,
     ) -> None:
-        """Take some steps and change the formula, keeping the model's other settings."""
-        model = self.current.model or Model(str(formula), self._default_weights)
+        """Take some steps and change the formula, keeping the model's other settings.
+
+        Without a `family`, a new response is taken as its values suggest.
+        """
+        before = self.current.model
+        model = before or Model(str(formula), self._default_weights)
         model = msgspec.structs.replace(model, formula=str(formula))
+        if family:
+            model = model.taken_as(family)
+        elif before is None or before.parsed.response != formula.response:
+            model = model.taken_from(self.data)
         self.commit(Edit(sentence, tuple(reasons), tuple(steps), model))
 
     @in_turn()
@@ -167,11 +187,12 @@ class Editor(Keeper):
     def drop(self, term: str) -> None:
         """Drop a term, and any interaction that holds it."""
         formula, dropped = self._model.parsed, [set(each) for each in self._read_terms(term)]
-        if not any(set(each) in dropped for each in formula.terms):
-            hint = did_you_mean(term, map(term_text, formula.terms))
+        if not any(set(each) in dropped for each in formula.parts):
+            hint = did_you_mean(term, map(term_text, formula.parts))
             raise FuncformError(f"the model has no term {term!r}. {hint}")
-        kept = [each for each in formula.terms if not any(gone <= set(each) for gone in dropped)]
-        smaller = replace(formula.with_terms(kept), intercept=formula.intercept or not kept)
+        kept = [each for each in formula.parts if not any(gone <= set(each) for gone in dropped)]
+        smaller = replace(formula, offsets=()).with_terms(kept)
+        smaller = replace(smaller, intercept=formula.intercept or not smaller.terms)
         self.set_formula(f"Drop {term}", smaller)
 
     @in_turn()
@@ -184,7 +205,7 @@ class Editor(Keeper):
             Collapse.checked(data[name], each) for name, each in proposal.merges.items() if each
         ]
         sentence = f"Take the suggestion {proposal.formula}"
-        self.set_formula(sentence, proposal.parsed, merges, proposal.steps)
+        self.set_formula(sentence, proposal.parsed, merges, proposal.steps, proposal.fit.family)
         return proposal
 
     @property
@@ -244,7 +265,7 @@ class Editor(Keeper):
     @property
     def _model(self) -> Model:
         if self.current.model is None:
-            raise FuncformError("there is no model yet. Choose a numeric response.")
+            raise FuncformError("there is no model yet. Choose a response.")
         return self.current.model
 
     def _can_fit(self, state: State) -> bool:
@@ -271,4 +292,4 @@ class Editor(Keeper):
             return tuple(term for each in text for term in self._read_terms(each))
         data, text = self.data, str(text)
         text = quote_name(str(get_column(data, text).name)) if text in data else text
-        return parse_formula(f"{self._model.parsed.response} ~ {text}", data.columns).terms
+        return parse_formula(f"{self._model.parsed.response} ~ {text}", data.columns).parts

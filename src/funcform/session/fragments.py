@@ -8,9 +8,12 @@ import pandas as pd
 from funcform.analysis.checking.verdicts import Verdict
 from funcform.analysis.columns.profile import ColumnProfile
 from funcform.display import html_lines
+from funcform.model.family import FAMILIES
+from funcform.session.forms import error_column
 from funcform.text import number, percent
 from funcform.views import palette
 
+_ERRORS = {"cv_rmse": "RMSE", "cv_log_loss": "log loss", "cv_deviance": "deviance"}
 _SCORE = "text-align:right"
 _MARKS = {
     "pass": ("✓", palette.GREEN),
@@ -43,7 +46,8 @@ def profile_table(profiles: Iterable[ColumnProfile]) -> str:
 
 def comparison_table(comparison: pd.DataFrame, has_buttons: bool = False) -> str:
     """The scores from `compare_pins` that a reader chooses by. Each model has its own notes."""
-    titles = ("coefficients", "AIC behind best", "BIC behind best", "validation RMSE")
+    error = error_column(comparison)
+    titles = ("coefficients", "AIC behind best", "BIC behind best", f"validation {_ERRORS[error]}")
     head = "".join(f'<th style="{_SCORE};white-space:normal">{title}</th>' for title in titles)
     rows = []
     for place, row in enumerate(comparison.itertuples()):
@@ -51,7 +55,7 @@ def comparison_table(comparison: pd.DataFrame, has_buttons: bool = False) -> str
             (row.n_coef, f"{row.n_coef:.0f}"),
             (row.delta_aic, f"{row.delta_aic:,.1f}"),
             (row.delta_bic, f"{row.delta_bic:,.1f}"),
-            (row.cv_rmse, number(row.cv_rmse)),
+            (loss := getattr(row, error), number(loss)),
         ]
         cells = [f'<td style="{_SCORE}">{"" if pd.isna(v) else text}</td>' for v, text in scores]
         if has_buttons and row.pinned:
@@ -59,7 +63,8 @@ def comparison_table(comparison: pd.DataFrame, has_buttons: bool = False) -> str
             buttons = " ".join(_button(action, place, row.formula) for action in actions)
             cells.append(f'<td style="{_SCORE}">{buttons}</td>')
         name = f"<b>{escape(row.formula)}</b> (current)" if row.current else escape(row.formula)
-        notes = html_lines(filter(None, [row.recoded, row.note]))
+        family = FAMILIES.get(getattr(row, "family", ""))
+        notes = html_lines(filter(None, [family and family.title, row.recoded, row.note]))
         rows.append(
             f'<tr><td style="min-width:11em">{name}<div class="ff-muted">{notes}</div></td>'
             f"{''.join(cells)}</tr>"

@@ -1,12 +1,15 @@
 """A model as it is stored, with the one way to fit it and the one way to write its code."""
 
 import pandas as pd
+from msgspec.structs import replace
 
 from funcform.data.columns import as_weights
 from funcform.formula.parsing import Formula, parse_formula
+from funcform.model.family import as_family
 from funcform.model.fit import Fit
+from funcform.model.responses import take_response
 from funcform.model.spec import Spec
-from funcform.session.code import Name, call
+from funcform.session.code import Name, fit_call
 from funcform.session.record import Record
 from funcform.session.steps import Recoding
 
@@ -16,11 +19,21 @@ class Model(Record, frozen=True):
 
     formula: str
     weights: str | None = None
+    family: str | None = None
+    """None is `lm`."""
 
     @staticmethod
     def of(fit: Fit, weights: str | None) -> "Model":
         """A fit's model, whose weights are in the column `weights`."""
-        return Model(str(fit.parsed), weights)
+        return Model(str(fit.parsed), weights).taken_as(fit.family)
+
+    def taken_as(self, family: str) -> "Model":
+        found = as_family(family)
+        return replace(self, family=None if found.is_gaussian else found.name)
+
+    def taken_from(self, table: pd.DataFrame) -> "Model":
+        """The model with the family that its response's values suggest."""
+        return self.taken_as(take_response(self.parsed.response, table).family.name)
 
     @property
     def parsed(self) -> Formula:
@@ -33,11 +46,19 @@ class Model(Record, frozen=True):
 
     def fit(self, table: pd.DataFrame) -> Fit:
         weights = as_weights(self.weights, table)
-        return Fit(Spec(self.parsed, table, weights, self.weights))
+        return Fit(
+            Spec(
+                self.parsed,
+                table,
+                weights,
+                self.weights,
+                family=as_family(self.family or "gaussian"),
+            )
+        )
 
     def code(self, variable: str, table: str) -> str:
         """The statement that fits it to the script's `table`."""
-        return call(f"{variable} = ff.lm", self.formula, Name(table), weights=self.weights)
+        return fit_call(variable, self.formula, Name(table), self.family, weights=self.weights)
 
 
 class Pin(Record, frozen=True):

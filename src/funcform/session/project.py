@@ -87,7 +87,7 @@ class Project:
 
     def fit(self, state: State) -> Fit:
         if state.model is None:
-            raise FuncformError("there is no model yet. Choose a numeric response.")
+            raise FuncformError("there is no model yet. Choose a response.")
         return self._fits((state.filters, state.recodings), state.model)
 
     def fit_pin(self, state: State, pin: Pin) -> Fit:

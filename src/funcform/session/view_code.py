@@ -10,7 +10,7 @@ from funcform.analysis.shapes.shape import NOTHING
 from funcform.formula.parsing import term_text
 from funcform.formula.powers import IDENTITY, Power
 from funcform.model.fit import Fit
-from funcform.session.code import Name, call, weights_code, write_script
+from funcform.session.code import Name, call, fit_call, weights_code, write_script
 from funcform.session.steps import Collapse, Filter
 from funcform.session.steps.leave_out import drop_rows_code
 from funcform.session.table_names import table_code
@@ -46,6 +46,8 @@ def view_plot_call(view: View, data: Name, weights: str | None) -> str:
         shape=view.shape and shape_argument(view.shape),
         adjust=" + ".join(map(term_text, view.adjust)) or None,
         weights=weights,
+        family=view.family,
+        scale=None if view.scale == View.scale else view.scale,
     )
 
 
@@ -70,7 +72,12 @@ def view_script(space: Workspace, view: View) -> str:
         *filter(None, [space.weights_column]),
     ]
     steps, data = table_code(space.table, columns, [*setup, *steps])
-    model = call("fit = ff.lm", str(formula), data, weights=weights)
+    family = space.response(view).family
+    model = fit_call("fit", str(formula), data, family.name, weights=weights)
+    # With some rows gone, the response might be taken in another way.
+    view = (
+        replace(view, scale=View.scale) if family.is_gaussian else replace(view, family=family.name)
+    )
     return write_script(steps, [model, view_plot_call(view, data, weights), "plot"])
 
 
@@ -84,10 +91,8 @@ def _fit_code(
     weights, setup = weights_code(spec.table, spec.weights, spec.weights_column)
     columns = [*fit.parsed.columns, *spec.errors.columns, *filter(None, [weights, cluster])]
     steps, data = table_code(spec.table, columns, [*setup, *steps])
-    family = None if spec.family.is_gaussian else fit.family
-    function = "fit = ff.glm" if family else "fit = ff.lm"
-    options = {"family": family, "weights": weights, **spec.errors.arguments}
-    return steps, call(function, formula, data, **options)
+    options = {"weights": weights, **spec.errors.arguments}
+    return steps, fit_call("fit", formula, data, fit.family, **options)
 
 
 def effects_script(fit: Fit, options: Mapping[str, Any]) -> str:
@@ -117,6 +122,7 @@ def parameter_script(space: ParameterSpace, view: ParameterView) -> str:
         view.level,
         vcov=None if view.vcov == "classical" else view.vcov,
         cluster=view.cluster,
+        scale=None if view.scale == "original" else view.scale,
         cloud=Name("cloud") if len(lines) > 1 else None,
     )
     return write_script(steps, [*lines, plot, "plot"])

@@ -79,14 +79,10 @@ def bin_rows(
     scatter = totals * np.maximum(spread, 0)
     reach = t_quantile(level, np.inf) ** 2 / totals
     if family.is_gaussian:
-        centre, half = means, np.sqrt(reach * scatter.sum() / max((counts - 1).sum(), 1))
-    elif np.isfinite(family.limits[1]):
-        centre = (means + reach / 2) / (1 + reach)
-        half = np.sqrt(reach * (means * (1 - means) + reach / 4)) / (1 + reach)
-    else:
+        reach *= scatter.sum() / max((counts - 1).sum(), 1)
+    elif np.isinf(family.limits[1]):
         reach *= np.maximum(scatter / np.maximum((counts - 1) * means, 1e-9), 1)
-        centre, half = means + reach / 2, np.sqrt(reach * (means + reach / 4))
-    values = np.array([means, centre - half, centre + half]).clip(*family.limits)
+    values = np.vstack([means, family.score_interval(means, reach)]).clip(*family.limits)
     return Binned(bin_means(codes, x, weights), values)
 
 

@@ -54,14 +54,14 @@ def rank_candidates(fit: Fit, progress: Progress) -> dict[str, Candidate]:
 
 def _sentence(candidate: ranking.Candidate, gain: Gain) -> str:
     shape, verb = candidate.shape, "improves" if gain.bic_change < 0 else "worsens"
-    form = ""
+    form, share = "", "R²" if gain.likelihood_ratio is None else "the share of deviance explained"
     if shape is not None and shape.kind == "none":
         form = ", as a line. The search would leave it out"
     elif shape is not None and shape.variables:
         kind = "levels" if shape.kind == "levels" else f"a {shape.kind}"
         form = f", as {kind}" if shape.kind == "line" else f", as {kind}: {shape.text}"
     return (
-        f"{candidate.name} adds {number(gain.r_squared_gain, 3)} to R² and {verb} BIC by "
+        f"{candidate.name} adds {number(gain.r_squared_gain, 3)} to {share} and {verb} BIC by "
         f"{number(abs(gain.bic_change), 3)}{form}. {candidate.note}"
     )
 
@@ -82,7 +82,9 @@ def candidate_view(fit: Fit, column: str, shape: Shape | None) -> View:
     formula = fit.parsed
     y = formula.response.columns[0]
     y_power = LOG1P if formula.response == LOG1P.variable(y) else power_of(formula.response)
-    view = View(column, y, y_power=y_power or IDENTITY, adjust=formula.terms)
+    if not fit.fitted_family.is_gaussian:
+        y, y_power = fit.response.name, IDENTITY
+    view = View(column, y, y_power=y_power or IDENTITY, adjust=formula.parts, family=fit.family)
     if column_kind(get_column(fit.spec.table, column)) != "factor":
         if shape is None or not shape.variables:
             shape = shape_of([Column(column)])
@@ -96,7 +98,7 @@ def candidate_view(fit: Fit, column: str, shape: Shape | None) -> View:
             shape = shape_of(variables)
             power = _axis(fit, along, shape)
             is_straight = len(variables) == 1 and power_of(variables[0]) == power
-            others = tuple(term for term in formula.terms if term not in own)
+            others = tuple(term for term in formula.parts if term not in own)
             view = replace(view, x=along, by=column, x_power=power, adjust=others)
             return view if is_straight else replace(view, shape=shape)
     return view

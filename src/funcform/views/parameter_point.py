@@ -52,6 +52,6 @@ def _departures(
     assert view.power is not None
     section, region = space.refitted(view).section, space.region(view)
     at = view.power.to_axis(section.x.power.from_axis(section.grid))
-    heights = section.heights(region.completed(points) - region.coef)
+    heights = (region.completed(points) - region.coef) @ section.rows.T
     defined = np.isfinite(at) & np.isfinite(section.rows).all(axis=1)
     return at[defined], heights[..., defined]

@@ -36,6 +36,7 @@ class ParameterView:
     left_out: tuple[int, ...]
     others: tuple[tuple[str, float, float | None], ...] = ()
     """The exponent and centre that each other column was left on."""
+    scale: str = "original"
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +55,8 @@ class ParameterSpace:
     def __init__(self, fit: Fit, progress: Progress | None = None) -> None:
         self.fit, self._progress = fit, progress
         self.predictor = lru_cache(8)(self._predictor)
-        self._refits = lru_cache(min(max(2_000_000 // fit.n, 3), 8))(self._refit)
+        remember = lru_cache(min(max(2_000_000 // fit.n, 3), 8))
+        self._refits, self._fits = remember(self._refit), remember(self._fit)
         self._resamples = lru_cache(4)(lambda fit, by: bootstrap(fit, N_DRAWS, 0, by, progress))
 
     def formula(self, view: ParameterView) -> Formula:
@@ -68,7 +70,7 @@ class ParameterSpace:
         return formula
 
     def refitted(self, view: ParameterView) -> Refitted:
-        return self._refits(self.formula(view), view.terms, view.left_out)
+        return self._refits(self.formula(view), view.terms, view.left_out, view.scale)
 
     def region(self, view: ParameterView) -> Region:
         found = self.refitted(view)
@@ -98,21 +100,21 @@ class ParameterSpace:
     def _predictor(self, terms: tuple[str, str]) -> Predictor | None:
         return Predictor.of(self.fit, slice_column(self.fit, terms)[0])
 
+    def _fit(self, formula: Formula, left_out: tuple[int, ...]) -> Fit:
+        if not left_out:
+            return self.fit if formula == self.fit.parsed else self.fit.update(formula)
+        rows = self.fit.spec.rows
+        kept = np.ones(len(self.fit.used), dtype=bool) if rows is None else rows.copy()
+        kept[list(left_out)] = False
+        return self.fit.update(formula, kept)
+
     def _refit(
-        self, formula: Formula, terms: tuple[str, str], left_out: tuple[int, ...]
+        self, formula: Formula, terms: tuple[str, str], left_out: tuple[int, ...], scale: str
     ) -> Refitted:
-        fit = self.fit if formula == self.fit.parsed else self.fit.update(formula)
-        first, second = (fit.design.names[place] for place in choose_terms(self.fit, terms))
-        if left_out:
-            kept = (
-                np.ones(len(fit.used), dtype=bool)
-                if fit.spec.rows is None
-                else fit.spec.rows.copy()
-            )
-            kept[list(left_out)] = False
-            fit = fit.update(rows=kept)
+        names, fit = self._fits(formula, ()).design.names, self._fits(formula, left_out)
+        first, second = (names[place] for place in choose_terms(self.fit, terms))
         choose_terms(fit, (first, second))
-        section = slice_for_terms(fit, (first, second))
+        section = slice_for_terms(fit, (first, second), scale)
         nowhere = np.empty(0), np.empty(0)
         places = section.place(self.fit.spec.table.iloc[list(left_out)]) if left_out else nowhere
         return Refitted(fit, (first, second), section, np.flatnonzero(fit.used), places)

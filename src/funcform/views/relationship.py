@@ -6,17 +6,20 @@ from functools import cached_property
 import numpy as np
 
 from funcform.analysis.smoothing.curves import Curve, PooledGroups
+from funcform.analysis.smoothing.local_scoring import ScoredGroups
 from funcform.analysis.smoothing.spans import USUAL_SPAN
 from funcform.data.aliases import Bools, Floats, Ints
 from funcform.errors import FuncformError
 from funcform.formula.matrix import Matrix, ones
 from funcform.formula.parsing import term_text
+from funcform.formula.powers import IDENTITY
 from funcform.model.inference import t_quantile
 from funcform.model.least_squares import solve
 from funcform.text import counted, listing
+from funcform.views.binned import Binned
 from funcform.views.density import MOST_DOTS, Cloud, DrawnRows, Range, count_points, finite_range
 from funcform.views.measures import Measure
-from funcform.views.shapes import DrawnShape, drawn_shape
+from funcform.views.shapes import DrawnShape
 from funcform.views.view import View
 from funcform.views.workspace import Workspace
 
@@ -29,6 +32,7 @@ class Group:
     share: float
     curve: Curve
     points: Cloud | None
+    binned: Binned | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,12 +47,15 @@ class Relationship:
     is_ordered: bool
     cloud: Cloud | None
     groups: tuple[Group, ...]
-    line: Floats | None
-    """The straight fit's height at each end of `x_range`."""
+    line: tuple[Floats, Floats] | None
+    """The straight fit, which a link may bend."""
     left_out: tuple[Floats, Floats]
     notes: tuple[str, ...]
     span: float = USUAL_SPAN
     shape: DrawnShape | None = None
+    binned: Binned | None = None
+    is_binned: bool = False
+    """Whether rows show only as bins, so that `y_range` is that of what is drawn."""
 
     @property
     def stacking(self) -> list[int]:
@@ -72,12 +79,6 @@ class Relationship:
         return np.argsort(-gaps, kind="stable").tolist()
 
 
-def relate(space: Workspace, view: View) -> Relationship:
-    """Compute a view. Every row that is not drawn is counted in the notes."""
-    found = PlacedRows(space, view).smoothed(view.method, view.span)
-    return replace(found, shape=drawn_shape(space, view))
-
-
 class PlacedRows:
     """The per-row work of a view, which a new span or smoother does not repeat."""
 
@@ -98,40 +99,65 @@ class PlacedRows:
             notes += levels.notes
         if not shown.any():
             raise FuncformError(" ".join(["no row is left to draw.", *notes]))
-        self._rows = rows = slice(None) if shown.all() else shown
-        self._all = x, y
-        weights = None if space.weights is None else space.weights[rows]
-
-        self._pooled: PooledGroups | None = None
-        if levels and x_is_factor:
-            self._means = level_means(levels.codes[rows], len(levels.names), self._y, weights)
-        else:
-            masked = y if shown.all() else np.where(shown, y, np.nan)
-            self._pooled = space.sorted_rows(view).pool(masked, view.x_power.to_axis)
-
+        self._shown, self._rows = shown, slice(None) if shown.all() else shown
+        self._all, self._weights = (x, y), space.weights
+        self._crossed = [row for row in view.left_out if not levels or levels.codes[row] >= 0]
         self._dots_by_level = (
             view.by is not None and view.points and np.count_nonzero(shown) <= MOST_DOTS
         )
-        has_cloud = view.points and not self._dots_by_level
-        self._crossed = [row for row in view.left_out if not levels or levels.codes[row] >= 0]
+        self._pooled: PooledGroups | ScoredGroups | None = None
+        self._summarise(space, view)
+        self._unsmoothed = self._described(space, view, notes)
+
+    def _summarise(self, space: Workspace, view: View) -> None:
+        """Pool the rows for smoothing or, along a factor, find its levels' means."""
+        if (levels := self._levels) and not view.by:
+            codes = levels.codes[self._rows]
+            self._means = level_means(codes, len(levels.names), self._y, self._shown_weights)
+        else:
+            y = self._masked(self._all[1])
+            self._pooled = space.sorted_rows(view).pool(y, view.x_power.to_axis)
+
+    def _described(self, space: Workspace, view: View, notes: list[str]) -> Relationship:
+        (x, y), (x_ends, y_ends), levels = self._all, self._ends(), self._levels
         left_out = x[self._crossed], y[self._crossed]
-        x_ends, y_ends = self._pooled.extremes if self._pooled else (self._x, self._y)
         x_range = finite_range(x_ends, left_out[0])
-        x_levels = levels.names if levels and x_is_factor else ()
+        x_levels = levels.names if levels and not view.by else ()
         y_name = f"{view.y}, adjusted" if view.adjust else view.y
-        self._unsmoothed = Relationship(
+        return Relationship(
             x=Measure(view.x, view.x_power, space.kind(view.x) == "date", x_levels),
             y=Measure(y_name, view.y_power, space.kind(view.y) == "date"),
             x_range=x_range,
             y_range=finite_range(y_ends, left_out[1]),
             by=view.by,
             is_ordered=view.by is not None and bool(space.factor(view.by, view.merges).ordered),
-            cloud=count_points(self._x, self._y) if has_cloud else None,
+            cloud=self._cloud() if view.points and not self._dots_by_level else None,
             groups=(),
-            line=None if levels else _straight_line(self._x, self._y, weights, x_range),
+            line=None if levels else self._straight_fit(x_range),
             left_out=left_out,
             notes=tuple(notes),
         )
+
+    def _masked(self, values: Floats) -> Floats:
+        return values if isinstance(self._rows, slice) else np.where(self._shown, values, np.nan)
+
+    def _ends(self) -> tuple[Floats, Floats]:
+        x, y = (
+            self._pooled.extremes if isinstance(self._pooled, PooledGroups) else (self._x, self._y)
+        )
+        return x, y
+
+    def _cloud(self) -> Cloud | None:
+        return count_points(self._x, self._y)
+
+    def _straight_fit(self, ends: Range) -> tuple[Floats, Floats] | None:
+        x, at = self._x, np.array(ends)
+        line = solve(Matrix(len(x), 2, {0: ones(len(x)), 1: x}), self._y, self._shown_weights)
+        return (at, line.coef[0] + line.coef[1] * at) if line.rank == 2 else None
+
+    @property
+    def _shown_weights(self) -> Floats | None:
+        return None if self._weights is None else self._weights[self._rows]
 
     @cached_property
     def _x(self) -> Floats:
@@ -202,9 +228,10 @@ def _shown_rows(space: Workspace, view: View, x: Floats, y: Floats) -> tuple[Boo
 
     for name, power, positions in ((view.x, view.x_power, x), (view.y, view.y_power, y)):
         if (name == view.y or space.kind(name) != "factor") and np.isnan(positions).any():
-            leave_out(np.isnan(space.numbers(name)), f"missing {name}")
-            rule = "negative" if power.exponent > 0 else "0 or less"
-            leave_out(np.isnan(space.positions(name, power)), f"{name} is {rule}")
+            leave_out(space.is_missing(name), f"missing {name}")
+            if power != IDENTITY:
+                rule = "negative" if power.exponent > 0 else "0 or less"
+                leave_out(np.isnan(space.positions(name, power)), f"{name} is {rule}")
     if view.by or space.kind(view.x) == "factor":
         leave_out(space.factor(view.grouping, view.merges).codes < 0, f"missing {view.grouping}")
     if space.weights is not None:
@@ -215,8 +242,3 @@ def _shown_rows(space: Workspace, view: View, x: Floats, y: Floats) -> tuple[Boo
         leave_out(np.isnan(y), "missing a term adjusted for")
         notes.insert(0, f"Adjusted for {listing(map(term_text, view.adjust))}.")
     return shown, notes
-
-
-def _straight_line(x: Floats, y: Floats, weights: Floats | None, ends: Range) -> Floats | None:
-    solution = solve(Matrix(len(x), 2, {0: ones(len(x)), 1: x}), y, weights)
-    return solution.coef[0] + solution.coef[1] * np.array(ends) if solution.rank == 2 else None

@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 from funcform.analysis.checking.verdicts import Advice
 from funcform.views.density import DrawnRows
 from funcform.views.judgement import Judgement, check_view, with_notices
+from funcform.views.linked_rows import place_rows
 from funcform.views.relationship import PlacedRows, Relationship
 from funcform.views.scenes.relationship import relationship_scene
 from funcform.views.shapes import drawn_shape
@@ -22,7 +23,7 @@ class RememberedViews:
     def __init__(self, space: Workspace, look_further: bool) -> None:
         self._smoothed = lru_cache(4)(self._smooth)
         self._shapes = lru_cache(_VIEWS_KEPT)(partial(drawn_shape, space))
-        self._placed = lru_cache(3)(partial(PlacedRows, space))
+        self._placed = lru_cache(3)(partial(place_rows, space))
         # Until their mends are found, verdicts hold on to their fit.
         self._checked = checked = lru_cache(2)(partial(check_view, space))
 
@@ -55,7 +56,10 @@ class RememberedViews:
         return self._placed(replace(_for_points(view), method=View.method, span=View.span))
 
     def _relationship(self, view: View) -> Relationship:
-        return replace(self._smoothed(_for_points(view)), shape=self._shapes(view.model_part))
+        return replace(
+            self._smoothed(_for_points(view)),
+            shape=self._shapes(replace(view.model_part, scale=view.scale)),
+        )
 
     def _smooth(self, view: View) -> Relationship:
         return self._rows(view).smoothed(view.method, view.span)

@@ -7,9 +7,12 @@ import numpy as np
 from funcform.data.aliases import Floats
 from funcform.errors import require_choice
 from funcform.formula.functions import LOGIT_STEPS
+from funcform.formula.powers import IDENTITY, LOG
 from funcform.formula.steps import Line
+from funcform.model.family import BINOMIAL
 from funcform.model.fit import Fit
 from funcform.model.response_scale import ResponseScale
+from funcform.model.responses import Response
 from funcform.views.measures import LOG_ODDS, Measure
 
 SCALES = ("original", "model")
@@ -50,6 +53,14 @@ def usual_scale(fit: Fit) -> str:
     """The model's for a rung of the ladder, whose axis has ticks in original units."""
     is_on_ladder = fit.fitted_family.is_gaussian and fit.scale.transform.rung is not None
     return "model" if is_on_ladder else "original"
+
+
+def linked_measure(response: Response, scale: str, is_adjusted: bool) -> Measure:
+    """The y axis for a column that is taken as yes or no, or as a count."""
+    is_chance = response.family == BINOMIAL
+    name = f"chance of {response.event}" if is_chance else response.name
+    power = IDENTITY if scale == "original" else LOG_ODDS if is_chance else LOG
+    return Measure(f"{name}, adjusted" if is_adjusted else name, power)
 
 
 def _title(fit: Fit) -> str:

@@ -13,10 +13,11 @@ from funcform.data.aliases import Floats
 from funcform.errors import FuncformError, did_you_mean
 from funcform.formula.expression import Column, Expression, is_call, is_comparison
 from funcform.formula.functions import gives_levels
-from funcform.formula.parsing import parse_formula
+from funcform.formula.parsing import parse_formula, term_columns
 from funcform.formula.tokens import quote_name
 from funcform.formula.transforms import find_breaks, find_transform
 from funcform.model.coded_rows import rows_with
+from funcform.model.fit import Fit
 from funcform.text import number
 from funcform.views.density import finite_range
 from funcform.views.measures import Measure
@@ -128,10 +129,7 @@ def drawn_shape(space: Workspace, view: View) -> DrawnShape | None:
         return None
     fit, (x, y) = space.fit(view), space.points(view)
     places = x[fit.used]
-    # Any row will do to hold the other columns at, since they only move the curve up or down.
-    row = int(fit.used.argmax())
-    held = {name: fit.spec.table[name].iloc[row] for name in fit.parsed.predictors}
-    held.pop(view.x, None)
+    row, held = _held_row(fit, view.x)
     if view.shape.kind == "levels":
         values = np.unique(fit.coded.numbers(view.x))
         grid = view.x_power.to_axis(values)
@@ -140,6 +138,24 @@ def drawn_shape(space: Workspace, view: View) -> DrawnShape | None:
         grid, values = track.grid(held)
     else:
         grid = values = np.array(finite_range(places))
+    if not fit.fitted_family.is_gaussian:
+        return DrawnShape(view.shape, grid, linked_heights(space, view, values))
     sign = 1 if view.y_power.increasing else -1
     heights = fit.predictor.heights(rows_with(held, {view.x: values})) - fit.y[0]
     return DrawnShape(view.shape, grid, y[row] + sign * heights)
+
+
+def linked_heights(space: Workspace, view: View, values: Floats) -> Floats:
+    """Where the view's fit lies along y at some values of x, for yes or no and for counts."""
+    fit = space.fit(view)
+    row, held = _held_row(fit, view.x)
+    eta = fit.predictor.heights(rows_with(held, {view.x: values}))
+    if view.adjust:
+        eta -= space.adjustment(view).removed[row]
+    return eta if view.scale == "model" else fit.fitted_family.inverse(eta)
+
+
+def _held_row(fit: Fit, x: str) -> tuple[int, dict[str, Any]]:
+    """Any row will do to hold the other columns at, since they only move the curve up or down."""
+    row, others = int(fit.used.argmax()), term_columns((*fit.parsed.variables, *fit.parsed.offsets))
+    return row, {name: fit.spec.table[name].iloc[row] for name in others if name != x}

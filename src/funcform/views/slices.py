@@ -17,10 +17,11 @@ from funcform.model.coded_rows import rows_with
 from funcform.model.covariance import Covariance
 from funcform.model.fit import Fit
 from funcform.model.inference import t_quantile
+from funcform.views.binned import Binned
 from funcform.views.density import Cloud, Range, count_points, finite_range
-from funcform.views.effect_curves import held_note, partial_residuals
+from funcform.views.effect_curves import Drawing, held_note, partial_residuals
 from funcform.views.measures import Measure
-from funcform.views.response_axis import model_axis
+from funcform.views.response_axis import ResponseAxis, response_axis
 from funcform.views.tracks import LevelTrack, track_of
 
 # Reaching back to the intercept must leave the data at least this share of the axis.
@@ -33,25 +34,34 @@ class Slice:
 
     fit: Fit
     x: Measure
-    y: Measure
     held: dict[str, Any]
     grid: Floats
     rows: Floats
     """The design's row at each point of the grid."""
-    to_axis: Line
-    """From the model's scale to positions along y."""
+    axis: ResponseAxis
     points: tuple[Floats, Floats]
     """Each fitted row's partial residual: its residual, plus the slice's height at its x."""
-    cloud: Cloud
+    cloud: Cloud | None
     intercept_at: float | None
     """Where the height is the intercept, if that is on the slice."""
     notes: tuple[str, ...]
     offset: Floats | float
+    binned: Binned | None = None
+    """For yes or no, and for counts, what stands in for the points."""
+
+    @property
+    def y(self) -> Measure:
+        return self.axis.measure
 
     @property
     def corners(self) -> Ints:
         """Enough of the grid's points to draw a curve by: only the ends, if it must be straight."""
-        if self.x.levels or np.isnan(self.rows).any() or np.ptp(self.offset):
+        if (
+            self.x.levels
+            or np.isnan(self.rows).any()
+            or np.ptp(self.offset)
+            or not isinstance(self.axis.way, Line)
+        ):
             return np.arange(len(self.grid))
         bend = np.abs(np.diff(self.rows, 2, axis=0)).max(axis=0)
         is_straight = (bend <= 1e-7 * np.ptp(self.rows, axis=0)).all()
@@ -59,18 +69,20 @@ class Slice:
 
     def heights(self, coef: Floats) -> Floats:
         """The curve for some coefficients, or one curve for each row of them."""
-        return self.to_axis.forward(coef @ self.rows.T + self.offset)
+        return self.axis.place(coef @ self.rows.T + self.offset)
 
     def band(self, covariance: Covariance, level: float, simultaneous: bool = False) -> Floats:
         """A row of lower ends and a row of upper ones: pointwise, or Scheffé's."""
         reach = t_quantile(level, covariance.df)
         if simultaneous:
             reach = covariance.joint_radius(level, self.fit.rank)
-        margin = reach * covariance.errors_of(self.rows) * abs(self.to_axis.slope)
-        return self.heights(self.fit.estimates) + np.outer([-1, 1], margin)
+        margins = np.outer([-reach, reach], covariance.errors_of(self.rows))
+        return np.sort(self.axis.place(self.rows @ self.fit.estimates + self.offset + margins), 0)
 
     def place(self, rows: pd.DataFrame) -> tuple[Floats, Floats]:
         """Positions for rows that the fit did not use. NaN for one that it cannot predict."""
+        if self.cloud is None:
+            return np.full(len(rows), np.nan), np.full(len(rows), np.nan)
         values, heights = rows[self.x.name], self.fit.predictor.heights
         if self.x.levels:
             places = pd.Index(self.x.levels).get_indexer(values.astype(object).map(level_name))
@@ -78,7 +90,7 @@ class Slice:
         else:
             x = self.x.power.to_axis(as_numbers(values))
         on_slice = heights(rows_with(self.held, {self.x.name: values.array}))
-        return x, self.to_axis.forward(self.fit.coded.response_in(rows) - heights(rows) + on_slice)
+        return x, self.axis.place(self.fit.coded.response_in(rows) - heights(rows) + on_slice)
 
 
 def slice_fit(
@@ -87,54 +99,57 @@ def slice_fit(
     at: Mapping[str, Any] | None = None,
     reach_intercept: bool = False,
     levels_wanted: Collection[int] = (),
+    scale: str = "original",
 ) -> Slice:
-    """Slice along `column`. Others are held as `at` says, or at their median or commonest level."""
-    track = track_of(fit, column, levels_wanted)
+    """Slice along `column`. Others are held as `at` says, or at their median or commonest level.
+
+    `scale` is that of the y axis for a fit by `glm`. For one by `lm` it is always the model's.
+    """
+    track = whole = track_of(fit, column, levels_wanted)
     held = read_point(fit.coded, at)
     del held[track.column]
     notes, intercept_at = [*fit.notes, *track.notes], None
-    if reach_intercept and not isinstance(track, LevelTrack):
+    if reach_intercept and not isinstance(track, LevelTrack) and fit.offset is None:
         intercept_at = _intercept_position(fit, track.measure, held, track.ends)
         track = replace(
             track, ends=finite_range(np.array([*track.ends, intercept_at], dtype=float))
         )
     grid, grid_values = track.grid(held)
-    y_measure, to_axis = model_axis(fit)
-    x = track.spread(track.row_places)
-    y = partial_residuals(fit, held, {track.column: track.row_values})
-    if held:
-        notes.insert(0, f"{held_note(fit, held)} Points are partial residuals.")
-    y = y if to_axis == Line() else to_axis.forward(y)
     frame = rows_with(held, {track.column: grid_values})
-    rows = fit.predictor.design_rows(frame)
+    rows, offset = fit.predictor.design_rows(frame), fit.coded.offset_in(frame)
     rows[np.isnan(grid)] = np.nan
-    drawn = ~(np.isnan(x) | np.isnan(y))
-    if not drawn.any():
+    is_linked = not fit.fitted_family.is_gaussian
+    axis = response_axis(fit, scale if is_linked else "model")
+    cloud, binned, x, y = None, None, np.empty(0), np.empty(0)
+    if is_linked:
+        drawing = Drawing(fit, fit.covariance("classical"), 0.95, axis)
+        binned = drawing.curve(
+            grid, drawing.heights(rows, offset), drawing.departures(whole)
+        ).binned
+        notes.insert(0, f"{held_note(fit, held)} {drawing.bins_note}".strip())
+    else:
+        x = track.spread(track.row_places)
+        y = partial_residuals(fit, held, {track.column: track.row_values})
+        y = y if axis.way == Line() else axis.place(y)
+        if held:
+            notes.insert(0, f"{held_note(fit, held)} Points are partial residuals.")
+        if (drawn := ~(np.isnan(x) | np.isnan(y))).any():
+            cloud = count_points(x, y) if drawn.all() else count_points(x[drawn], y[drawn])
+    if cloud is None and binned is None:
         raise FuncformError(f"the fit has no prediction there. {notes[0]} Choose other values.")
-    cloud = count_points(x, y) if drawn.all() else count_points(x[drawn], y[drawn])
     return Slice(
-        fit,
-        track.measure,
-        y_measure,
-        held,
-        grid,
-        rows,
-        to_axis,
-        (x, y),
-        cloud,
-        intercept_at,
-        tuple(notes),
-        fit.coded.offset_in(frame),
-    )
+        fit, track.measure, held, grid, rows, axis, (x, y), cloud, intercept_at, tuple(notes),
+        offset, binned,
+    )  # fmt: skip
 
 
-def slice_for_terms(fit: Fit, terms: tuple[str, str]) -> Slice:
+def slice_for_terms(fit: Fit, terms: tuple[str, str], scale: str = "original") -> Slice:
     """The slice on which a pair of coefficients shows, reaching back to the intercept."""
     column, at = slice_column(fit, terms)
     factor = fit.design.factor_of(column)
     own = [index for variable, index in _variables_of(fit, terms) if variable == factor]
     # Their coefficients are measured from the first level.
-    return slice_fit(fit, column, at, reach_intercept=True, levels_wanted=[0, *own])
+    return slice_fit(fit, column, at, reach_intercept=True, levels_wanted=[0, *own], scale=scale)
 
 
 def slice_column(fit: Fit, terms: tuple[str, str]) -> tuple[str, dict[str, Any]]:

@@ -43,6 +43,10 @@ class View:
     """Positions of rows."""
     shape: Shape | None = None
     """How x enters the model. None is on `x_power`, which with a shape only sets the axis."""
+    family: str | None = None
+    """None leaves it to `take_response`, or with a `y_power` means a number."""
+    scale: str = "original"
+    """For yes or no and counts, whether y's axis is that or the "model"'s."""
 
     @property
     def grouping(self) -> str:
@@ -52,4 +56,6 @@ class View:
     @property
     def model_part(self) -> "View":
         """The view less the choices that change only the picture."""
-        return replace(self, method=View.method, span=View.span, points=View.points)
+        return replace(
+            self, method=View.method, span=View.span, points=View.points, scale=View.scale
+        )

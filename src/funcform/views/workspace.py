@@ -15,7 +15,7 @@ from funcform.analysis.shapes.choice import ShapeChoice, find_shape
 from funcform.analysis.shapes.powers import straighter_in_logs
 from funcform.analysis.shapes.shape import NOTHING
 from funcform.analysis.smoothing.curves import SortedRows
-from funcform.data.aliases import Floats, Table
+from funcform.data.aliases import Bools, Floats, Table
 from funcform.data.columns import (
     Kind,
     as_predictor_factor,
@@ -28,11 +28,14 @@ from funcform.data.factors import fct_collapse
 from funcform.data.tables import as_frame, get_column
 from funcform.errors import FuncformError
 from funcform.formula.evaluation import factor_variable
-from funcform.formula.expression import Expression
+from funcform.formula.expression import Column, Expression
 from funcform.formula.parsing import Formula, Term, parse_formula, term_columns
 from funcform.formula.powers import IDENTITY, LOG, Power
 from funcform.formula.tokens import quote_name
+from funcform.model.cross_products import weighted
+from funcform.model.family import GAUSSIAN
 from funcform.model.fit import Fit
+from funcform.model.responses import Response, possible_families, take_response
 from funcform.model.spec import Spec
 from funcform.views.density import finite_range
 from funcform.views.measures import ShownLevels, commonest_levels, spread_out
@@ -53,6 +56,9 @@ class Workspace:
             min(max(_CACHED_ROWS // (len(self.table) + 1), 2), 4)
         )
         self.kind = lru_cache(None)(self._kind)
+        self._taken = lru_cache(32)(lambda y, family: take_response(y, self.table, family))
+        self.outcomes = remember(lambda response: response.values(self.table))
+        self._families = lru_cache(8)(lambda y: possible_families(Column(y), self.table))
         self._ends = lru_cache(None)(lambda name: np.array(finite_range(self.numbers(name))))
         self.factor = lru_cache(32)(self._factor)
         self._levels = remember(self._shown_levels)
@@ -66,13 +72,46 @@ class Workspace:
         self._aics = lru_cache(64)(lambda view: float(self.fit(view).criterion(2)))
         self._plausible = lru_cache(256)(self._plausible_terms)
 
+    @staticmethod
+    def for_model(table: pd.DataFrame, weights: str | None, response: Response) -> "Workspace":
+        """A linked response that is no one column, such as `cbind(yes, no)`, is made into one."""
+        if response.family.is_gaussian or isinstance(response.variable, Column):
+            return Workspace(table, weights)
+        trials, given = response.trials(table), as_weights(weights, table)
+        table = table.copy(deep=False)
+        table[response.name] = response.values(table)
+        return Workspace(table, given if trials is None else weighted(trials, given))
+
+    def response(self, view: View) -> Response:
+        """How the view takes y."""
+        if view.y_power == IDENTITY:
+            return self._taken(view.y, view.family)
+        if view.family not in (None, GAUSSIAN.name):
+            raise FuncformError(
+                f"a {view.family} response takes no power, since its link does that work. "
+                'Set y_power to 1, or family to "gaussian".'
+            )
+        return self._taken(view.y, GAUSSIAN)
+
+    def families(self, view: View) -> list[str]:
+        """Those worth offering: none if y is a number, and nothing but a number was asked for."""
+        is_plain = self._taken(view.y, None).family.is_gaussian
+        return [] if is_plain and view.family in (None, GAUSSIAN.name) else self._families(view.y)
+
+    def is_missing(self, name: str) -> Bools:
+        if self.kind(name) == "factor":
+            return self.factor(name, ()).codes < 0
+        return np.isnan(self.numbers(name))
+
     def is_usable(self, name: str) -> bool:
         """False for an identifier, a constant and the like."""
         return not unusable_reason(get_column(self.table, name))
 
-    def opening_power(self, x: str, y: str) -> Power:
+    def opening_power(self, x: str, y: str, family: str | None = None) -> Power:
         """The logarithm if log-log axes are clearly straighter than plain ones; otherwise 1."""
         if self.kind(x) != "numeric" or self.kind(y) != "numeric":
+            return IDENTITY
+        if not self._taken(y, family).family.is_gaussian:
             return IDENTITY
         return (
             LOG if straighter_in_logs(self.numbers(x), self.numbers(y), self.weights) else IDENTITY
@@ -127,7 +166,7 @@ class Workspace:
             return ()
         parts = [str(part) for part in ([adjust] if isinstance(adjust, str | int) else adjust)]
         text = " + ".join(quote_name(part) if part in self.table else part for part in parts)
-        terms = parse_formula(f"{quote_name(view.y)} ~ {text}", self.table.columns).terms
+        terms = parse_formula(f"{quote_name(view.y)} ~ {text}", self.table.columns).parts
         shown = {view.x, view.by}
         return tuple(term for term in terms if shown.isdisjoint(term_columns(term)))
 
@@ -145,6 +184,11 @@ class Workspace:
             x = spread_out(self.shown_levels(view).codes)
         else:
             x = self.positions(view.x, view.x_power)
+        if not (response := self.response(view)).family.is_gaussian:
+            if response.labels is None:
+                self.numbers(view.y)  # This refuses infinite values.
+            y = self.outcomes(response)
+            return x, np.where(np.isnan(self.adjustment(view).y), np.nan, y) if view.adjust else y
         if not view.adjust:
             return x, self.positions(view.y, view.y_power)
         y = self.adjustment(view).y
@@ -166,7 +210,7 @@ class Workspace:
 
     def _shown_levels(self, name: str, merges: Merges, needed: tuple[str, ...]) -> ShownLevels:
         factor = self.factor(name, merges)
-        complete = ~np.any([np.isnan(self.numbers(column)) for column in needed], axis=0)
+        complete = ~np.any([self.is_missing(column) for column in needed], axis=0)
         return commonest_levels(factor, name, complete)
 
     def _positions(self, name: str, power: Power) -> Floats:
@@ -198,6 +242,7 @@ class Workspace:
         if view.by is not None or self.kind(view.x) == "factor":
             table[view.grouping] = self.factor(view.grouping, view.merges)
         spec = Spec(self.formula(view), table, self.weights, self.weights_column)
+        spec = replace(spec, family=self.response(view).family)
         return Fit(spec.changed(rows=kept))
 
     def _roles(self, view: View) -> tuple[str | None, str | None]:

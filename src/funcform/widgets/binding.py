@@ -19,6 +19,7 @@ class Setting:
     options: Sequence[Any] | None = None
     """None keeps those that the control has."""
     enabled: bool = True
+    visible: bool = True
 
 
 @dataclass(eq=False)
@@ -67,3 +68,4 @@ class Binding:
             else:
                 controls.offer(self.widget, setting.options, setting.value)
             self.widget.disabled = not setting.enabled
+            controls.set_class(self.widget, "hidden", not setting.visible)

@@ -42,16 +42,20 @@ class LevelExplorer(MergingExplorer):
                     "the table has no factor. Name one with by=, or use ScatterExplorer."
                 )
             if "x_power" not in opening and "y_power" not in opening:
-                power = self._space.opening_power(str(x), str(y))
+                power = self._space.opening_power(str(x), str(y), opening.get("family"))
                 opening |= {"x_power": power, "y_power": power}
             if by is None:
                 x_power, y_power = (as_power(opening.get(f"{side}_power", 1)) for side in "xy")
-                view = View(str(x), str(y), None, x_power, y_power)
+                view = View(str(x), str(y), None, x_power, y_power, family=opening.get("family"))
                 by = opening_factor(self._space, view, self._factors)
         predictor = self.bind(controls.predictor_slider(), "by", self._predictor_setting)
         self._open(
             controls.row(
-                predictor, self._points_toggle(), self._adjust_toggle(), self.copy_button(self.code)
+                predictor,
+                self._points_toggle(),
+                self._adjust_toggle(),
+                self._family_menu(),
+                self.copy_button(self.code),
             ),
             controls.row(*self._axis_controls()),
             self._body(self._merge_controls()),

@@ -12,6 +12,7 @@ from funcform.views.parameter_space import OVERLAYS, ParameterSpace, ParameterVi
 from funcform.widgets import controls
 from funcform.widgets.binding import Setting, State
 from funcform.widgets.explorer import Explorer
+from funcform.widgets.family_controls import axis_menu
 
 # ipywidgets takes None to mean that nothing is selected, so empty text stands for it.
 _NONE = ("none", "")
@@ -97,9 +98,9 @@ def parameter_controls(
         ),
         controls.row(
             bind(controls.menu("Overlay", OVERLAYS), "overlay", is_sent_ahead=False),
-            number(
-                "Unequal variance", "unequal", _UNEQUAL, lambda s: s["overlay"] == "new samples"
-            ),
+            number("Unequal variance", "unequal", _UNEQUAL, lambda s: s["overlay"] == "new samples")
+            if fit.fitted_family.is_gaussian
+            else axis_menu(explorer, lambda chosen: fit.response),
             number("Turn", "turn", range(-180, 181, 5)),
             copy,
         ),

@@ -22,6 +22,7 @@ from funcform.views import palette
 from funcform.views.density import DrawnRows
 from funcform.views.parameter_point import PlacedPoint, point_in
 from funcform.views.parameter_space import OVERLAYS, ParameterSpace, ParameterView
+from funcform.views.response_axis import SCALES
 from funcform.views.scene import Path
 from funcform.views.scenes.parameters import ParameterScenes, parameter_scenes
 from funcform.views.scenes.surface import surface_scene
@@ -41,7 +42,7 @@ class ParameterExplorer(RowExplorer):
     """Drag a point around the confidence ellipse, and watch its curve move through the data.
 
     The state is `terms`, `level`, `point`, `power`, `center`, `vcov`, `cluster`, `overlay`,
-    `unequal`, `turn` and `left_out`. Each is an attribute, and a keyword here.
+    `unequal`, `turn`, `scale` and `left_out`. Each is an attribute, and a keyword here.
 
     >>> from funcform import datasets, lm
     >>> explorer = ParameterExplorer(lm("dist ~ speed", datasets.cars()))
@@ -63,6 +64,7 @@ class ParameterExplorer(RowExplorer):
     overlay = state(OVERLAYS[0])
     unequal = state(0.0)
     turn = state(-30)
+    scale = state("original")
 
     _hint = (
         "Drag the orange point, or move it with the arrow keys. Hover over a row to identify it, "
@@ -73,6 +75,8 @@ class ParameterExplorer(RowExplorer):
         require_fit(fit, "ParameterExplorer")
         self._space = ParameterSpace(fit, self.show_progress)
         self._scenes = lru_cache(32)(partial(parameter_scenes, self._space))
+        if not fit.fitted_family.is_gaussian:
+            self._hint = "Drag the orange point, or move it with the arrow keys."
         self._is_large = fit.n > _MOST_ROWS_DRAWN_AHEAD
         super().__init__(others=())
         rows = parameter_controls(self, self._space, self._view, self.copy_button(self.code))
@@ -116,6 +120,8 @@ class ParameterExplorer(RowExplorer):
                 require_choice("vcov", value, KINDS)
             case "overlay":
                 require_choice("overlay", value, OVERLAYS)
+            case "scale":
+                require_choice("scale", value, SCALES)
             case "turn":
                 return _number_within(name, value, -360, 360)
             case "unequal":
@@ -204,7 +210,7 @@ class ParameterExplorer(RowExplorer):
         view = self._view(chosen)
         found = self._space.refitted(view)
         (x, y), (out_x, out_y) = found.section.points, found.left_out
-        if not view.left_out:
+        if not view.left_out or found.section.cloud is None:
             return DrawnRows(x, y, found.rows)
         rows = np.append(found.rows, view.left_out)
         return DrawnRows(np.append(x, out_x), np.append(y, out_y), rows)

@@ -15,8 +15,11 @@ from funcform.data.aliases import Table
 from funcform.data.columns import column_kind
 from funcform.data.tables import get_column
 from funcform.errors import FuncformError, require_choice
+from funcform.formula.expression import Column
 from funcform.formula.parsing import Term
 from funcform.formula.powers import IDENTITY, as_power
+from funcform.model.family import as_family
+from funcform.model.responses import Response
 from funcform.plots.svg import Figure
 from funcform.session.fragments import verdict_lines
 from funcform.session.steps import Collapse
@@ -24,12 +27,14 @@ from funcform.session.view_code import view_script
 from funcform.views.density import DrawnRows
 from funcform.views.judgement import Judgement
 from funcform.views.remembered import RememberedViews
+from funcform.views.response_axis import SCALES
 from funcform.views.straightening import straightened
 from funcform.views.view import View
 from funcform.views.workspace import Workspace
 from funcform.widgets import controls
 from funcform.widgets.binding import Setting, State
 from funcform.widgets.explorer import state
+from funcform.widgets.family_controls import axis_menu, family_menu, family_options
 from funcform.widgets.lifetime import forget, running_kernel
 from funcform.widgets.picture import Frame
 from funcform.widgets.rows import RowExplorer
@@ -53,6 +58,8 @@ class RelationshipExplorer(RowExplorer):
     span = state(View.span)
     method = state(View.method)
     adjust = state(False)
+    family = state()
+    scale = state(View.scale)
 
     _looks_further = True
 
@@ -119,8 +126,10 @@ class RelationshipExplorer(RowExplorer):
     def _axis_controls(self) -> list[Any]:
         def power(name: str) -> Any:
             def setting(chosen: State) -> Setting:
-                has_powers = self._space.kind(chosen[name]) == "numeric"
-                return Setting(chosen[f"{name}_power"] if has_powers else 1.0, enabled=has_powers)
+                has_powers = self._has_powers(name, chosen)
+                value = chosen[f"{name}_power"] if has_powers else 1.0
+                is_linked = name == "y" and not self._response(chosen).family.is_gaussian
+                return Setting(value, None, has_powers and not is_linked, not is_linked)
 
             return self.bind(controls.power_slider(f"{name} power"), f"{name}_power", setting)
 
@@ -131,9 +140,38 @@ class RelationshipExplorer(RowExplorer):
         return [
             power("x"),
             power("y"),
+            axis_menu(self, self._response),
             self.bind(controls.slider("Span"), "span", span),
             self.bind(controls.menu("Smoother", METHODS, "unlabelled"), "method"),
         ]
+
+    def _has_powers(self, side: str, chosen: State) -> bool:
+        return self._space.kind(chosen[side]) == "numeric"
+
+    def _response(self, chosen: State) -> Response:
+        """Where y cannot be taken as asked, the chart says why, and the controls stay usable."""
+        with suppress(FuncformError):
+            return self._space.response(self._unadjusted_view(chosen))
+        return Response(Column(chosen["y"]))
+
+    def _family_menu(self) -> Any:
+        def setting(chosen: State) -> Setting:
+            current, names = self._response(chosen).family.name, list[str]()
+            with suppress(FuncformError):
+                names = self._space.families(self._unadjusted_view(chosen))
+            options = family_options([current, *names])
+            return Setting(current, options, len(options) > 1, len(options) > 1)
+
+        return self.bind(family_menu(), "family", setting, is_sent_ahead=False)
+
+    def _after(self, before: State, changes: State) -> dict[str, Any]:
+        """A link takes the place of y's power, and another response is taken afresh."""
+        chosen = super()._after(before, changes)
+        if "family" not in changes and chosen["y"] != before["y"]:
+            chosen["family"] = None
+        if "y_power" not in changes and changes.get("family") and chosen["family"] != "gaussian":
+            chosen["y_power"] = 1.0
+        return chosen
 
     def _adjust_toggle(self) -> Any:
         toggle = controls.toggle("Adjust", "Allow for the table's other predictors")
@@ -148,6 +186,10 @@ class RelationshipExplorer(RowExplorer):
             case "span" if value is not None:
                 require_settings(value, 2)
                 return float(value)
+            case "family" if value is not None:
+                return as_family(value).name
+            case "scale":
+                require_choice("scale", value, SCALES)
             case "method":
                 require_choice("method", value, METHODS)
             case "adjust" if pd.api.types.is_list_like(value):
@@ -155,6 +197,8 @@ class RelationshipExplorer(RowExplorer):
         return super()._checked(name, value, chosen)
 
     def _reported(self, name: str, chosen: State) -> Any:
+        if name == "family":
+            return self._response(chosen).family.name
         if name == "span" and chosen["span"] is None:
             with suppress(FuncformError):
                 return self._views.relationship(self._view(chosen)).span
@@ -171,11 +215,12 @@ class RelationshipExplorer(RowExplorer):
     def _unadjusted_view(self, chosen: State) -> View:
         x, y = chosen["x"], chosen["y"]
         x_power, y_power = (
-            as_power(chosen[power]) if self._space.kind(name) == "numeric" else IDENTITY
-            for name, power in ((x, "x_power"), (y, "y_power"))
+            as_power(chosen[f"{side}_power"]) if self._has_powers(side, chosen) else IDENTITY
+            for side in "xy"
         )
         smooth = chosen["method"], chosen["span"]
-        return View(x, y, None, x_power, y_power, *smooth, left_out=chosen["left_out"])
+        taken = {name: chosen[name] for name in ("left_out", "family", "scale")}
+        return View(x, y, None, x_power, y_power, *smooth, **taken)
 
     def _frame(self, chosen: State, can_wait: bool) -> Frame:
         view = self._view(chosen)
@@ -196,6 +241,16 @@ class RelationshipExplorer(RowExplorer):
         parts += [controls.lines([" ".join(notes)], "muted"), _findings(found)]
         frame = Frame((Figure(scene, name="rows"),), "".join(parts), is_complete=is_complete)
         return self._with_left_out(frame, chosen)
+
+    @property
+    def _hint(self) -> str:  # type: ignore[override]
+        """Bins have no one row to point at."""
+        with suppress(FuncformError):
+            if not self._response(self._state).family.is_gaussian and (
+                self._views.relationship(self._view(self._state)).is_binned
+            ):
+                return ""
+        return super()._hint
 
     def _remarks(self, chosen: State, view: View) -> list[str]:
         """Sentences to stand under the formula."""

@@ -11,8 +11,8 @@ from funcform.widgets.shaping import ShapingExplorer
 class ScatterExplorer(ShapingExplorer):
     """The data, a smooth and the straight fit, with sliders for the predictor, powers and shape.
 
-    The state is `x`, `y`, `x_power`, `y_power`, `shape`, `span`, `method`, `adjust` and
-    `left_out`. Each is an attribute, and a keyword here.
+    The state is `x`, `y`, `x_power`, `y_power`, `shape`, `span`, `method`, `adjust`,
+    `family`, `scale` and `left_out`. Each is an attribute, and a keyword here.
 
     >>> from funcform import datasets
     >>> explorer = ScatterExplorer(datasets.cars(), "speed", "dist")
@@ -28,7 +28,13 @@ class ScatterExplorer(ShapingExplorer):
         tooltip = "Search the powers for both axes or, if none will do, the shapes"
         straighten = self.button("Straighten", tooltip, self.straighten)
         self._open(
-            controls.row(predictor, straighten, self._adjust_toggle(), self.copy_button(self.code)),
+            controls.row(
+                predictor,
+                straighten,
+                self._adjust_toggle(),
+                self._family_menu(),
+                self.copy_button(self.code),
+            ),
             controls.row(*self._axis_controls(), self._shape_slider()),
             self._body(),
             x=x,

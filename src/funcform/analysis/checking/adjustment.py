@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -20,6 +21,14 @@ class Adjustment:
     """A partial residual for each row of the table, NaN where the fit does not use the row."""
     overturn: str
     """A sentence, if adjusting overturns the raw picture."""
+    keep: tuple[str, ...]
+
+    @cached_property
+    def removed(self) -> Floats:
+        """What `y` has had taken from it, on the model's scale, for each row of the table."""
+        removed = np.full(len(self.y), np.nan)
+        removed[self.fit.used] = _others_part(self.fit, self.keep)
+        return removed
 
 
 def adjust(base: Fit, terms: tuple[Term, ...], x: str | None, by: str | None) -> Adjustment:
@@ -34,10 +43,11 @@ def adjust(base: Fit, terms: tuple[Term, ...], x: str | None, by: str | None) ->
     formula = base.parsed.plus(*terms)
     fit = base if formula == base.parsed else base.update(formula)
     y = np.full(len(base.spec.table), np.nan)
-    y[fit.used] = partial_residuals(fit, [name for name in (x, by) if name is not None])
+    keep = tuple(name for name in (x, by) if name is not None)
+    y[fit.used] = partial_residuals(fit, keep)
     # Losing rows to missing values can change the picture too, and that is not the terms' doing.
     raw = base if base.n == fit.n else base.update(rows=fit.used)
-    return Adjustment(fit, y, describe_overturn(raw, fit, x, by))
+    return Adjustment(fit, y, describe_overturn(raw, fit, x, by), keep)
 
 
 def partial_residuals(fit: Fit, keep: Sequence[str]) -> Floats:
@@ -50,13 +60,18 @@ def partial_residuals(fit: Fit, keep: Sequence[str]) -> Floats:
     >>> partial_residuals(fit, ["x"]).round(9).tolist()
     [7.0, 6.0, 9.0, 8.0]
     """
+    response = fit.working_y if fit.offset is None else fit.working_y + fit.offset
+    removed = _others_part(fit, keep)
+    return np.subtract(response, removed, out=removed)
+
+
+def _others_part(fit: Fit, keep: Sequence[str]) -> Floats:
     coef = np.zeros(fit.matrix.n_columns)
     for term in fit.design.terms:
         if not set(term_columns(term.variables)) <= set(keep):
             coef[term.span] = fit.estimates[term.span]
     removed = fit.matrix.centred().times(coef)
-    response = fit.working_y
     if fit.offset is not None:
-        response, removed = response + fit.offset, removed + fit.offset
+        removed += fit.offset
     removed -= np.average(removed, weights=fit.working_weights)
-    return np.subtract(response, removed, out=removed)
+    return removed

@@ -99,13 +99,15 @@ class SortedRows:
         `transform` is applied to x and must be increasing, so that the order holds. Rows are
         skipped where it or `y` is not finite.
         """
+        return PooledGroups(self.samples(y, transform))
+
+    def samples(self, y: Floats, transform: Callable[[Floats], Floats] | None) -> list[Sample]:
+        """Each group's rows, as `pool` pairs them."""
         y = np.asarray(y, dtype=float)
-        return PooledGroups(
-            [
-                _finite_sample(x if transform is None else transform(x), y.take(order), weights)
-                for order, x, weights in zip(self._orders, self._x, self._weights, strict=True)
-            ]
-        )
+        return [
+            _finite_sample(x if transform is None else transform(x), y.take(order), weights)
+            for order, x, weights in zip(self._orders, self._x, self._weights, strict=True)
+        ]
 
 
 class PooledGroups:
@@ -114,10 +116,7 @@ class PooledGroups:
     def __init__(self, samples: Sequence[Sample]) -> None:
         self._samples = samples
         self._limits = [_tame_limits(sample.y) for sample in samples]
-        is_alone = len(samples) == 1
-        self._fewest = (
-            _FEWEST_ROWS_FOR_A_CURVE if is_alone else _FEWEST_ROWS_FOR_A_CURVE_AMONG_OTHERS
-        )
+        self._fewest = fewest_for_a_curve(len(samples))
         self._loess = lru_cache(10 * len(samples))(LocalRegression)
 
     @cached_property
@@ -169,6 +168,23 @@ class PooledGroups:
         yield LocalRegression(sample, _ENDLESS_SPAN, 1), _LINE_ONLY
 
 
+def fewest_for_a_curve(n_groups: int) -> int:
+    return _FEWEST_ROWS_FOR_A_CURVE if n_groups == 1 else _FEWEST_ROWS_FOR_A_CURVE_AMONG_OTHERS
+
+
+def x_grid(sample: Sample, n_points: int, is_line: bool) -> tuple[Floats, Floats]:
+    """Where to draw a curve, and the ends of the stretches that it covers."""
+    ends = sample.x[None, [0, -1]] if is_line else _occupied(sample)
+    return _spread_over(ends, n_points), ends
+
+
+def parted(x: Floats, ends: Floats, *values: Floats) -> Floats:
+    """Rows of x and of the values, with a point between stretches that is NaN in all but x."""
+    breaks = x.searchsorted(ends[1:, 0])
+    x = np.insert(x, breaks, (ends[1:, 0] + ends[:-1, 1]) / 2)
+    return np.vstack([x, np.insert(values, breaks, np.nan, axis=1)])
+
+
 def _split(usable: Bools, groups: Ints | None, n_groups: int) -> list[Ints]:
     """The positions of each group's usable rows."""
     if groups is None:
@@ -206,8 +222,7 @@ def _first_tame(
     for smoother, note in attempts:
         if math.isnan(smoother.sigma):
             continue
-        ends = sample.x[None, [0, -1]] if note == _LINE_ONLY else _occupied(sample)
-        x = _spread_over(ends, n_points)
+        x, ends = x_grid(sample, n_points, note == _LINE_ONLY)
         is_coarse = sample.n_distinct <= _MOST_DISTINCT_JOINED
         fit, se, is_lowered = (
             _across_gaps(smoother, sample.x, x) if is_coarse else smoother.estimate(x)
@@ -216,9 +231,7 @@ def _first_tame(
             fit, se, is_lowered = _across_gaps(smoother, sample.x, x)
             note = note or "straight across gaps"
         if not is_lowered and low <= fit.min() and fit.max() <= high:
-            breaks = x.searchsorted(ends[1:, 0])
-            x = np.insert(x, breaks, (ends[1:, 0] + ends[:-1, 1]) / 2)
-            fit, se = np.insert([fit, se], breaks, np.nan, axis=1)
+            x, fit, se = parted(x, ends, fit, se)
             lower, upper = band(fit, se, smoother.df_residual, level)
             return Curve(x, fit, lower, upper, sample.n_rows, "constant" if low == high else note)
     nothing = np.empty(0)

@@ -32,7 +32,9 @@ def predictor_slider(project: Project, state: State, progress: Progress) -> str:
     """Where scripts do not run, as in a mail program's preview, the frames stand in a column."""
     fit, table, model = project.fit(state), project.prepared(state).table, state.model
     assert model is not None
-    views = RememberedViews(Workspace(table, model.weights), look_further=False)
+    views = RememberedViews(
+        Workspace.for_model(table, model.weights, fit.response), look_further=False
+    )
 
     def picture(view: Callable[[], View]) -> str:
         try:
@@ -41,7 +43,7 @@ def predictor_slider(project: Project, state: State, progress: Progress) -> str:
             return html_lines([f"Not drawn: {error}"])
 
     def own_view(column: str) -> View:
-        others = Formula(fit.parsed.response, fit.parsed.without(column).terms)
+        others = Formula(fit.parsed.response).with_terms(fit.parsed.without(column).parts)
         own = (term[0] for term in fit.parsed.terms if len(term) == 1)
         shape = shape_of(variable for variable in own if variable.columns == (column,))
         return candidate_view(replace(model, formula=str(others)).fit(table), column, shape)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from funcform.analysis.regions.contour import likelihood_contour
 from funcform.analysis.regions.ellipse import Region, find_region
 from funcform.data.aliases import Floats
 from funcform.data.tables import get_column
@@ -55,12 +56,22 @@ def region_scene(fit: Fit, region: Region, cloud: pd.DataFrame | None = None) ->
     paths.append(Path(across, up, palette.MUTED, "dashed", "single intervals"))
 
     extent, estimates = [each.box(_frame_reach(each)) for each in regions.values()], None
+    if not fit.fitted_family.is_gaussian and not fit.is_separated:
+        classical = regions.get("classical", region)
+        contour = likelihood_contour(fit, classical)
+        across, up = contour.outline.T
+        paths.append(Path(across, up, palette.GREEN, key="likelihood"))
+        extent.append(contour.outline)
+        if contour.sentence and classical is region:
+            notes.append(contour.sentence)
     if cloud is not None:
         points = np.column_stack([get_column(cloud, term) for term in region.terms])
+        points = points[~np.isnan(points).any(axis=1)]
         estimates = count_points(*points.T) if len(points) else None
         extent.append(points)
         if failed := cloud.attrs.get("n_failed"):
-            notes.append(f"{counted(failed, 'resample')} left out: a level was lost, or singular.")
+            fates = "or singular" if fit.fitted_family.is_gaussian else "singular or separated"
+            notes.append(f"{counted(failed, 'resample')} left out: a level was lost, {fates}.")
     x, y = (
         Axis.around(Measure(term), finite_range(values))
         for term, values in zip(region.terms, np.vstack(extent).T, strict=True)
@@ -130,10 +141,17 @@ def lines_scene(
     lower, upper = section.band(covariance, region.level)
     frame = section.band(covariance, 0.99)
     x = Axis.around(section.x, finite_range(grid, left_out[0]))
-    y = Axis.around(section.y, finite_range(np.array(section.cloud.y_range), frame, left_out[1]))
+    rows = np.array(section.cloud.y_range) if section.cloud else np.empty(0)
+    if section.binned:
+        rows = section.binned.values[0][np.isfinite(section.binned.values[0])]
+    y = Axis.around(section.y, finite_range(rows, frame, left_out[1]))
     dots, texts = [left_out_dots(*left_out)], []
+    if section.binned:
+        bars, means = section.binned.shapes(y, palette.INK)
+        paths.append(bars)
+        dots.append(means)
     if section.intercept_at is not None:
-        at, height = section.intercept_at, section.to_axis.forward(region.coef[0])
+        at, height = section.intercept_at, section.axis.place(region.coef[0])
         dots.append(Dots(np.array([at]), np.array([height]), palette.BLUE, 3.0, 1.0))
         paths.append(Path(np.array([at, at]), np.array([y.low, y.high]), palette.INK, "thin"))
         label = f"intercept {spoken(region.coef[0], 3)}"

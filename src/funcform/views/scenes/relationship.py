@@ -44,12 +44,20 @@ def relationship_scene(found: Relationship, smooth: bool = True, line: bool = Fa
         paths.append(_shape_path(found.shape))
         legend = keys_of(*paths)
     elif line and found.line is not None:
-        x = np.array(found.x_range)
-        paths.append(Path(x, found.line, palette.INK, "dashed", "straight fit"))
+        paths.append(Path(*found.line, palette.INK, "dashed", "straight fit"))
         legend = keys_of(*paths)
     else:
         legend = ()
     x_axis, y_axis = Axis.around(found.x, found.x_range), Axis.around(found.y, _y_range(found))
+    bins = [
+        (found.binned, palette.POINTS, ""),
+        *((g.binned, c, g.name) for g, c in zip(groups, colors, strict=True)),
+    ]
+    for binned, color, key in bins:
+        if binned is not None:
+            bars, means = binned.shapes(y_axis, color, key)
+            paths.insert(0, bars)
+            dots.append(means)
     notes = found.notes
     if found.by is not None and smooth and _bands_flood(groups, x_axis, y_axis):
         areas = [replace(area, on_demand=True) for area in areas]
@@ -92,6 +100,8 @@ def _label(group: Group) -> str:
 
 def _y_range(found: Relationship) -> Range:
     """The data's range, unless no points are drawn and the curves would be lost in it."""
+    if found.is_binned:
+        return found.y_range
     low, high = found.y_range
     fits = [group.curve.fit for group in found.groups] + ([found.shape.y] if found.shape else [])
     curves = finite_range(*fits, np.array([low, high]))

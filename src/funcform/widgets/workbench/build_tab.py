@@ -22,7 +22,9 @@ class BuildTab(Tab):
 
     def __init__(self, editor: Editor, host: Host) -> None:
         super().__init__(editor, host)
-        self._spaces = lru_cache(1)(lambda prepared, weights: Workspace(prepared.table, weights))
+        self._spaces = lru_cache(1)(
+            lambda prepared, *model: Workspace.for_model(prepared.table, *model)
+        )
         self._rankings = lru_cache(1)(lambda fit: rank_candidates(fit, editor.show_progress))
         self._shown = State()
         self.explorer: CandidateExplorer | None = None
@@ -84,7 +86,7 @@ class BuildTab(Tab):
         view, sentence = ranking[name]
         self._gain.value = controls.lines([f"{names.index(name) + 1} of {len(names)}: {sentence}"])
         assert state.model is not None
-        space = self._spaces(self.editor.project.prepared(state), state.model.weights)
+        space = self._spaces(self.editor.project.prepared(state), state.model.weights, fit.response)
         if self.explorer is None:
             self.explorer = CandidateExplorer(
                 space, view, self.editor.leave_out, self._predictor, self._view_of
@@ -109,7 +111,7 @@ class BuildTab(Tab):
     def _keep_powers(self) -> None:
         explorer = self.showing()
         formula = with_powers(self.editor.fit.parsed, explorer.opened, explorer.chosen)
-        self.editor.set_formula(f"Set the powers: {formula}", formula)
+        self.editor.set_formula(f"Set the powers: {formula}", formula, family=self.editor.family)
 
     def _add(self) -> None:
         explorer = self.showing()
@@ -117,7 +119,9 @@ class BuildTab(Tab):
         formula = with_powers(self.editor.fit.parsed, explorer.opened, view)
         formula = formula.plus(*candidate_terms(view))
         merges = [Collapse(view.grouping, view.merges)] if view.merges else []
-        self.editor.set_formula(f"Add {view.grouping}: {formula}", formula, merges)
+        self.editor.set_formula(
+            f"Add {view.grouping}: {formula}", formula, merges, family=self.editor.family
+        )
 
     def _drop(self) -> None:
         if not self._first.value:

@@ -104,5 +104,6 @@ def _opening(view: View) -> dict[str, Any]:
         "y_power": view.y_power.exponent,
         "shape": view.shape.kind if view.shape and view.by is None else view.shape,
         "adjust": view.adjust,
+        "family": view.family,
         "merges": {},
     }

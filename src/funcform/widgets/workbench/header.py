@@ -2,17 +2,20 @@
 
 from base64 import b64encode
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache, partial
 from html import escape
 from pathlib import Path
 
-from funcform.data.columns import column_kind, is_boolean
 from funcform.data.uploads import notebook_folder, numbered_paths
 from funcform.errors import FuncformError
+from funcform.model.family import GAUSSIAN
+from funcform.model.responses import can_be_response, possible_families, take_response
 from funcform.session.editor import Editor
 from funcform.session.project import Prepared
 from funcform.text import counted, number
 from funcform.widgets import controls
+from funcform.widgets.family_controls import family_menu, family_options
 from funcform.widgets.workbench.forms_bar import FormsBar
 from funcform.widgets.workbench.tab import Host, Tab
 
@@ -27,7 +30,10 @@ class Header(Tab):
     ) -> None:
         super().__init__(editor, host)
         self._announce = announce
-        self._responses = lru_cache(1)(_numeric_columns)
+        self._responses = lru_cache(1)(_possible_responses)
+        self._families = lru_cache(1)(lambda prepared, y: possible_families(y, prepared.table))
+        self._suggested = lru_cache(1)(lambda prepared, y: take_response(y, prepared.table).family)
+        self._family = host.on_change(family_menu(), partial(setattr, editor, "family"))
         self._response = host.on_change(
             controls.menu("Response"), partial(setattr, editor, "response")
         )
@@ -43,6 +49,7 @@ class Header(Tab):
         self.children = (
             controls.row(self._response, self._formula, self._undo, self._redo),
             controls.row(
+                self._family,
                 self._summary,
                 host.single_button(
                     "Suggest", "Propose predictors, shapes and merges", self._suggest
@@ -61,6 +68,7 @@ class Header(Tab):
         names = self._responses(editor.project.prepared(editor.current))
         names = list(dict.fromkeys([*names, *filter(None, [editor.response])]))
         controls.offer(self._response, names, editor.response)
+        self._show_family()
         self._formula.value = self._refused or editor.formula
         controls.set_class(self._formula, "refused", bool(self._refused))
         self._undo.disabled = not editor.session.edits
@@ -70,13 +78,26 @@ class Header(Tab):
         self._summary.value = f'<div class="ff-muted" title="{line}">{line}</div>'
         self._forms.show()
 
+    def _show_family(self) -> None:
+        """The menu is there only if the response is, or could be, other than a number."""
+        editor, names = self.editor, []
+        if model := editor.current.model:
+            prepared, variable = editor.project.prepared(editor.current), model.parsed.response
+            with suppress(FuncformError):
+                if model.family or self._suggested(prepared, variable) != GAUSSIAN:
+                    names = self._families(prepared, variable)
+            options = family_options([editor.family, *names])
+            controls.offer(self._family, options, editor.family)
+        controls.set_class(self._family, "hidden", len(names) < 2)
+
     def _headline(self) -> str:
         try:
             fit = self.editor.fit
         except FuncformError as error:
             return f"{counted(len(self.editor.data), 'row')}; {error}"
         size = f"{counted(fit.n, 'row')}, {counted(fit.rank, 'coefficient')}"
-        return " ".join([f"{size}, R² {number(fit.r_squared)}.", *fit.notes])
+        share = "R²" if fit.fitted_family.is_gaussian else "share of deviance explained"
+        return " ".join([f"{size}, {share} {number(fit.r_squared)}.", *fit.notes])
 
     def _take_formula(self, text: str) -> None:
         self._refused = text
@@ -100,6 +121,5 @@ class Header(Tab):
         )
 
 
-def _numeric_columns(prepared: Prepared) -> list[str]:
-    columns = prepared.table.items()
-    return [name for name, c in columns if column_kind(c) == "numeric" or is_boolean(c)]
+def _possible_responses(prepared: Prepared) -> list[str]:
+    return [name for name, column in prepared.table.items() if can_be_response(column)]
