@@ -69,7 +69,7 @@ class Editor(Keeper):
 
     @property
     def family(self) -> str:
-        """How the response is taken: "gaussian" for a number, or a family of `glm`'s. It can be set."""
+        """How the response is taken, which can be set: "gaussian", or a family of `glm`'s."""
         return self._model.family or "gaussian"
 
     @family.setter

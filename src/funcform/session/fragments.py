@@ -64,7 +64,7 @@ def comparison_table(comparison: pd.DataFrame, has_buttons: bool = False) -> str
             cells.append(f'<td style="{_SCORE}">{buttons}</td>')
         name = f"<b>{escape(row.formula)}</b> (current)" if row.current else escape(row.formula)
         family = FAMILIES.get(getattr(row, "family", ""))
-        notes = html_lines(filter(None, [family and family.title, row.recoded, row.note]))
+        notes = html_lines(filter(None, [family.title if family else "", row.recoded, row.note]))
         rows.append(
             f'<tr><td style="min-width:11em">{name}<div class="ff-muted">{notes}</div></td>'
             f"{''.join(cells)}</tr>"

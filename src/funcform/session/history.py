@@ -95,6 +95,8 @@ class Session(Record, frozen=True, dict=True):
                 f for f in model.__struct_fields__ if getattr(model, f) != getattr(before, f)
             )
             wanted = replace(current, **{field: getattr(model, field) for field in changed})
+            if model.formula != before.formula:
+                wanted = replace(wanted, family=model.family)
         edit = Edit(f"Follow the changed call to explore: {wanted.formula}", model=wanted)
         session = self if wanted == current else self.after(edit)
         return replace(session, asked=None if model == self.start else model)

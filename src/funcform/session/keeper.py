@@ -80,11 +80,11 @@ class Keeper:
         self._default_weights = None if weights is None else str(weights)
         project, asked = self._read_request(data, response)
         file = None if path is None else SessionFile(path)
-        if file is not None and self._resume_from(file, project, asked):
+        if file is not None and self._resume_from(file, project, asked, response is not None):
             return
         self._file = file
         if project is not None:
-            self._start(project, asked)
+            self._start(project, response, asked if isinstance(data, Fit) else None)
         else:
             self.look_for_earlier_work()
 
@@ -96,7 +96,7 @@ class Keeper:
         news = list(project.reading_notes)
         if left and self._session:
             news.append(f"The work on the earlier table stays in {left.path.name}.")
-        self._start(project, self._model_of(response))
+        self._start(project, response)
         self.news = tuple(news)
         self._changed(is_new_table=True)
 
@@ -152,11 +152,13 @@ class Keeper:
         weights = self._default_weights
         return replace(model, weights=weights) if model and weights else None
 
-    def _start(self, project: Project, asked: Model | None) -> None:
+    def _start(self, project: Project, response: str | None, given: Model | None = None) -> None:
         others = project.given
         if self._default_weights is not None:
             others = others.drop(columns=get_column(others, self._default_weights).name)
-        start = asked or self._model_of(likely_response(others))
+        start = given or self._model_of(likely_response(others) if response is None else response)
+        if start and not given:
+            start = start.taken_from(project.given)
         session = Session(project.signature, project.source, start)
         if start is not None:
             project.fit(session.state)
@@ -174,8 +176,10 @@ class Keeper:
         self.earlier = tuple(recent.earlier_work(project.signature))
         self._project, self._session, self.news = project, session, ()
 
-    def _resume_from(self, file: SessionFile, project: Project | None, asked: Model | None) -> bool:
-        """False if there is no such file."""
+    def _resume_from(
+        self, file: SessionFile, project: Project | None, asked: Model | None, by_name: bool = False
+    ) -> bool:
+        """False if there is no such file. A response asked for `by_name` has no family yet."""
         try:
             if (saved := file.read()) is None:
                 return False
@@ -190,6 +194,12 @@ class Keeper:
                 "To start afresh, give another path as session=."
             ) from None
         session = replace(saved, table=project.signature, source=project.source or saved.source)
+        if asked and by_name:
+            before = saved.asked or saved.start
+            if before and before.formula == asked.formula:
+                asked = replace(asked, family=before.family)
+            else:
+                asked = asked.taken_from(project.given)
         if not file.private and (asked := asked or self._weighted(saved.asked or saved.start)):
             session = session.asked_for(asked)
             if session.edits != saved.edits:
