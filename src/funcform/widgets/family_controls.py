@@ -12,14 +12,14 @@ from funcform.widgets.explorer import Explorer
 _LABELS = {
     "gaussian": "a number",
     "binomial": "yes or no",
-    "negbin": "a count (negative binomial)",
-    "poisson": "a count (Poisson)",
-    "quasipoisson": "a count (quasi-Poisson)",
+    "negbin": "negative binomial",
+    "poisson": "Poisson",
+    "quasipoisson": "quasi-Poisson",
 }
 
 
 def family_menu() -> Any:
-    return controls.menu("Taken as", [("", "")], "family")
+    return controls.menu("Taken as", [("", "")])
 
 
 def family_options(names: list[str]) -> list[tuple[str, str]]:

@@ -48,16 +48,17 @@ class LevelExplorer(MergingExplorer):
                 x_power, y_power = (as_power(opening.get(f"{side}_power", 1)) for side in "xy")
                 view = View(str(x), str(y), None, x_power, y_power, family=opening.get("family"))
                 by = opening_factor(self._space, view, self._factors)
+            if self._space.response(View(str(x), str(y), family=opening.get("family"))).labels:
+                opening = {"points": True, **opening}
         predictor = self.bind(controls.predictor_slider(), "by", self._predictor_setting)
         self._open(
             controls.row(
                 predictor,
                 self._points_toggle(),
                 self._adjust_toggle(),
-                self._family_menu(),
                 self.copy_button(self.code),
             ),
-            controls.row(*self._axis_controls()),
+            controls.row(*self._axis_controls(), self._family_menu()),
             self._body(self._merge_controls()),
             x=x,
             y=y,
