@@ -12,7 +12,7 @@ from funcform.formula.powers import LOG, Power
 from funcform.views.density import COLUMNS, ROWS, DrawnRows, count_points
 from funcform.views.diagnostics import diagnose
 from funcform.views.judgement import judge_view
-from funcform.views.relationship import relate
+from funcform.views.linked_rows import relate
 from funcform.views.slices import slice_fit
 from funcform.views.view import View
 from funcform.views.workspace import Workspace
