@@ -46,7 +46,7 @@ def test_a_levels_curve_is_r_s_loess_of_its_rows(diamonds):
 def test_the_straight_fit_is_the_views_formula_with_its_weights(cars):
     space, view = Workspace(cars, 1 / cars.speed), View("speed", "dist", None, Power(2), Power(-1))
     fit = ff.lm(str(space.formula(view)), cars, weights=1 / cars.speed)
-    assert_allclose(-relate(space, view).line, fit.predict({"speed": [4, 25]})["fit"])
+    assert_allclose(-relate(space, view).line[1], fit.predict({"speed": [4, 25]})["fit"])
 
 
 def test_each_row_that_is_not_drawn_is_counted_with_its_reason():

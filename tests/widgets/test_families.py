@@ -109,3 +109,10 @@ def test_the_report_shows_every_section(df, formula, tmp_path):
     assert "is taken as" in page
     for refusal in ("Not shown", "Not drawn", "No verdict"):
         assert refusal not in page
+
+
+def test_suggest_keeps_the_family_that_was_chosen(df):
+    bench = ff.explore(df[["x", "z", "calls"]], "calls")
+    for family in ("poisson", "gaussian"):
+        bench.family = family
+        assert bench.suggest().fit.family == bench.fit.family == family

@@ -200,7 +200,14 @@ class Editor(Keeper):
         """Load what `suggest` proposes, as one edit, and return the proposal with its reasons."""
         data, model = self.data, self._model
         response = model.parsed.response.columns[0]
-        proposal = suggest(data, response, weights=model.weights, progress=self.show_progress)
+        if model.family and not isinstance(model.parsed.response, Column):
+            raise FuncformError(
+                f"Suggest needs a response of one column, which {model.parsed.response} is not. "
+                "Add terms in the Build tab."
+            )
+        proposal = suggest(
+            data, response, None, model.weights, self.show_progress, family=self.family
+        )
         merges = [
             Collapse.checked(data[name], each) for name, each in proposal.merges.items() if each
         ]
