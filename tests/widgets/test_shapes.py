@@ -125,6 +125,14 @@ def test_an_exact_fit_is_far_ahead_and_ties_with_another(table):
     assert "fits as well" in text(explorer)
 
 
+def test_a_yes_or_no_response_gets_its_shapes_as_chances(table):
+    is_yes = np.random.default_rng(1).random(N) < np.where(table["x"] >= 60, 0.85, 0.15)
+    table["y"] = np.where(is_yes, "yes", "no")
+    explorer = ff.ScatterExplorer(table, "x", "y", shape="step")
+    assert explorer.formula == ff.find_shape(ff.glm("y ~ 1", table), "x").formula
+    assert drawn(explorer).y[[0, -1]] == pytest.approx([0.15, 0.85], abs=0.05)
+
+
 def test_x_s_power_replaces_a_line_but_only_turns_a_curve_s_axis(table):
     explorer = ff.ScatterExplorer(table, "x", "bent", shape="line")
     explorer.x_power = 0

@@ -67,7 +67,6 @@ class Workspace:
         self._sorts = remember(self._sorted_rows)
         self._fits = lru_cache(2)(self._fit)
         self._adjustments = lru_cache(2)(self._adjustment)
-        self._grounds = lru_cache(2)(self._fit)
         self._choices = lru_cache(16)(self._shape_choice)
         self._aics = lru_cache(64)(lambda view: float(self.fit(view).criterion(2)))
         self._plausible = lru_cache(256)(self._plausible_terms)
@@ -253,10 +252,8 @@ class Workspace:
         return adjust(self.base_fit(view), view.adjust, *self._roles(view))
 
     def _shape_choice(self, view: View) -> ShapeChoice | str:
-        # Columns that cost no rows share one fit of the other terms, in which x has no part.
-        is_shared = view.x_power == IDENTITY and not np.isnan(self.numbers(view.x)).any()
         try:
-            return find_shape(self._grounds(replace(view, x=view.y) if is_shared else view), view.x)
+            return find_shape(self._fit(view), view.x)
         except FuncformError as error:
             return str(error)
 
