@@ -10,6 +10,10 @@ import pandas as pd
 from scipy import signal
 
 import funcform as ff
+from funcform.model.errors_choice import Errors
+from funcform.views.linked_rows import relate
+from funcform.views.view import View
+from funcform.views.workspace import Workspace
 
 KINDS = ("influence", "clusters", "serial", "collinear")
 ERRORS = {
@@ -73,6 +77,21 @@ def series(rng, is_trend):
     return outcome(fit, bool(fit.find("serial")), vcov="HAC")
 
 
+def bands(rng, n_groups, size, x_varies):
+    """How much of a sine the smooth's band holds, with half the variance between groups."""
+    group = np.repeat(np.arange(n_groups), size)
+    x = rng.uniform(0, 3, len(group)) if x_varies else rng.uniform(0, 3, n_groups)[group]
+    y = np.sin(x) + rng.normal(size=n_groups)[group] + rng.normal(size=len(group))
+    space, shares = Workspace({"x": x, "y": y, "group": group}), {}
+    for name, cluster in ("plain band covers", None), ("clustered band covers", "group"):
+        curve = relate(space, View("x", "y", errors=Errors.read(cluster=cluster))).groups[0].curve
+        at = ~np.isnan(curve.fit)
+        shares[name] = np.mean(
+            ((curve.lower < np.sin(curve.x)) & (np.sin(curve.x) < curve.upper))[at]
+        )
+    return shares
+
+
 def outcome(fit, is_found, **advice):
     """The true slope is 1. A user who heeds the finding takes its errors only when it appears."""
 
@@ -110,6 +129,10 @@ def run(n_samples=1000):
         )
     for is_trend in True, False:
         show(f"AR(1); x {'a trend' if is_trend else 'random'}", n_samples, series, is_trend)
+    for case in (30, 10, True), (30, 10, False), (12, 10, True), (100, 5, False):
+        show(
+            f"Smooths; (groups, rows each, x varies within) = {case}", n_samples // 4, bands, *case
+        )
 
 
 if __name__ == "__main__":

@@ -47,6 +47,10 @@ class Errors:
         return Errors(kind, self.cluster if kind in CLUSTERED_KINDS else None, self.time)
 
     @property
+    def title(self) -> str:
+        return f"Clustered by {self.cluster}" if self.cluster else f"{self.kind} errors"
+
+    @property
     def columns(self) -> list[str]:
         return [name for name in (self.cluster, self.time) if name is not None]
 

@@ -10,6 +10,7 @@ from funcform.data.aliases import Table
 from funcform.data.tables import as_frame
 from funcform.errors import FuncformError, require_choice
 from funcform.formula.powers import as_power
+from funcform.model.errors_choice import Errors
 from funcform.model.family import BINOMIAL, as_family
 from funcform.model.responses import take_response
 from funcform.plots.render import draw
@@ -39,6 +40,8 @@ def plot_scatter(
     weights: Any = None,
     family: str | None = None,
     scale: str = "original",
+    cluster: str | None = None,
+    robust: bool = False,
 ) -> p9.ggplot:
     """The rows, as dots or as a density, with a smooth and its 95% band.
 
@@ -46,7 +49,8 @@ def plot_scatter(
     "gam". With no `span` it is 0.75, or less where that misses the shape. `line` adds the straight
     fit, and `shape` a fitted one: a kind of `find_shape`'s such as "hinge", or terms in x.
     `adjust` shows the relationship after allowing for other terms:
-    formula text, a list of columns, or True for those that seem to matter.
+    formula text, a list of columns, or True for those that seem to matter. The bands allow for
+    any `cluster`, and `robust` adds the line that `rlm` fits.
 
     Two values of `y` are taken as yes and no, and small counts as counts, unless `family` or
     `y_power` says otherwise. For those, `scale="model"` puts the link's scale on the y axis.
@@ -56,6 +60,7 @@ def plot_scatter(
     view = View(str(x), str(y), None if by is None else str(by), *powers, method, span, points)
     require_choice("scale", scale, SCALES)
     view = replace(view, family=family and as_family(family).name, scale=scale)
+    view = replace(view, errors=Errors.read(cluster=cluster), robust=bool(robust))
     view = replace(view, adjust=space.read_terms(view, adjust))
     view = with_shape_drawn(space, view, read_shape(shape, view.x, view.y))
     if shape is not None and view.shape is None:

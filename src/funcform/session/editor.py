@@ -16,7 +16,9 @@ from funcform.errors import FuncformError, did_you_mean, require_choice
 from funcform.formula.expression import Column
 from funcform.formula.parsing import Formula, Term, parse_formula, term_text
 from funcform.formula.tokens import quote_name
+from funcform.model.errors_choice import Errors
 from funcform.model.family import as_family
+from funcform.model.findings.finding import Cure
 from funcform.model.fit import Fit
 from funcform.session.forms import current_walk
 from funcform.session.history import Edit, State
@@ -138,14 +140,38 @@ class Editor(Keeper):
         self.commit(Edit(steps=(step,)))
 
     @in_turn()
-    def leave_out(self, position: int) -> None:
-        """Drop the row at this position in `data`."""
+    def leave_out(self, *positions: int) -> None:
+        """Drop the rows at these positions in `data`."""
         rows = self.project.filtered(self.current.filters).table
-        if not pd.api.types.is_integer(position) or not 0 <= position < len(rows):
-            raise FuncformError(
-                f"a row's position is from 0 to {len(rows) - 1:,}, not {position!r}."
-            )
-        self.commit(Edit(steps=(LeaveOut.of(rows, [position]),)))
+        for position in positions or [None]:
+            if not pd.api.types.is_integer(position) or position not in range(len(rows)):
+                raise FuncformError(
+                    f"a row's position is from 0 to {len(rows) - 1:,}, not {position!r}."
+                )
+        self.commit(Edit(steps=(LeaveOut.of(rows, sorted(set(positions))),)))
+
+    @in_turn()
+    def set_errors(
+        self, vcov: str | None = None, cluster: str | None = None, time: str | None = None
+    ) -> None:
+        """Choose the model's errors, as `lm` does. With no argument they are classical."""
+        errors = Errors.read(vcov, cluster, time)
+        sentence = f"Cluster by {cluster}" if errors.cluster else f"Use {errors.kind} errors"
+        self.commit(Edit(sentence, model=self._model.with_errors(errors)))
+
+    @in_turn()
+    def apply(self, cure: Cure | None) -> None:
+        """Take the `cure` of one of the findings of `fit`."""
+        if not isinstance(cure, Cure) or cure.terms:
+            raise FuncformError("that is no change to the model. Give a finding's cure.")
+        if cure.leave_out:
+            self.leave_out(*cure.leave_out)
+        elif cure.family:
+            self.family = cure.family
+        elif cure.formula:
+            self.set_formula(f"{cure.label}: {cure.formula}", cure.formula)
+        else:
+            self.set_errors(cure.vcov, cure.cluster, cure.time)
 
     @in_turn()
     def set_kind(self, column: str, kind: str) -> None:
@@ -206,7 +232,13 @@ class Editor(Keeper):
                 "Add terms in the Build tab."
             )
         proposal = suggest(
-            data, response, None, model.weights, self.show_progress, family=self.family
+            data,
+            response,
+            None,
+            model.weights,
+            self.show_progress,
+            family=self.family,
+            cluster=model.cluster,
         )
         merges = [
             Collapse.checked(data[name], each) for name, each in proposal.merges.items() if each

@@ -5,8 +5,9 @@ from msgspec.structs import replace
 
 from funcform.data.columns import as_weights
 from funcform.formula.parsing import Formula, parse_formula
+from funcform.model.errors_choice import Errors
 from funcform.model.family import as_family
-from funcform.model.fit import Fit
+from funcform.model.fit import Fit, require_fit
 from funcform.model.responses import take_response
 from funcform.model.spec import Spec
 from funcform.session.code import Name, fit_call
@@ -21,11 +22,22 @@ class Model(Record, frozen=True):
     weights: str | None = None
     family: str | None = None
     """None is `lm`."""
+    vcov: str | None = None
+    cluster: str | None = None
+    time: str | None = None
 
     @staticmethod
     def of(fit: Fit, weights: str | None) -> "Model":
         """A fit's model, whose weights are in the column `weights`."""
-        return Model(str(fit.parsed), weights).taken_as(fit.family)
+        require_fit(fit, "explore")
+        return Model(str(fit.parsed), weights).taken_as(fit.family).with_errors(fit.spec.errors)
+
+    @property
+    def errors(self) -> Errors:
+        return Errors.read(self.vcov, self.cluster, self.time)
+
+    def with_errors(self, errors: Errors) -> "Model":
+        return replace(self, **dict.fromkeys(["vcov", "cluster", "time"]) | errors.arguments)
 
     def taken_as(self, family: str) -> "Model":
         found = as_family(family)
@@ -42,23 +54,25 @@ class Model(Record, frozen=True):
     @property
     def columns(self) -> tuple[str, ...]:
         """Every column that the fit reads."""
-        return (*self.parsed.columns, *filter(None, [self.weights]))
+        return (*self.parsed.columns, *filter(None, [self.weights, self.cluster, self.time]))
 
     def fit(self, table: pd.DataFrame) -> Fit:
         weights = as_weights(self.weights, table)
-        return Fit(
-            Spec(
-                self.parsed,
-                table,
-                weights,
-                self.weights,
-                family=as_family(self.family or "gaussian"),
-            )
-        )
+        family, errors = as_family(self.family or "gaussian"), self.errors
+        fit = Fit(Spec(self.parsed, table, weights, self.weights, family=family, errors=errors))
+        fit.covariance()  # This refuses errors that the rows cannot give.
+        return fit
 
     def code(self, variable: str, table: str) -> str:
         """The statement that fits it to the script's `table`."""
-        return fit_call(variable, self.formula, Name(table), self.family, weights=self.weights)
+        return fit_call(
+            variable,
+            self.formula,
+            Name(table),
+            self.family,
+            weights=self.weights,
+            **self.errors.arguments,
+        )
 
 
 class Pin(Record, frozen=True):

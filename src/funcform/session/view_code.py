@@ -1,6 +1,6 @@
 """Write the Python that rebuilds an explorer's view from the user's table."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -47,6 +47,8 @@ def view_plot_call(view: View, data: Name, weights: str | None) -> str:
         adjust=" + ".join(map(term_text, view.adjust)) or None,
         weights=weights,
         family=view.family,
+        cluster=view.errors.cluster,
+        robust=view.robust or None,
         scale=None if view.scale == View.scale else view.scale,
     )
 
@@ -70,10 +72,16 @@ def view_script(space: Workspace, view: View) -> str:
     columns = [
         *space.formula(replace(view, shape=None)).columns,
         *filter(None, [space.weights_column]),
+        *view.errors.columns,
     ]
     steps, data = table_code(space.table, columns, [*setup, *steps])
     family = space.response(view).family
-    model = fit_call("fit", str(formula), data, family.name, weights=weights)
+    model = fit_call(
+        "fit", str(formula), data, family.name, weights=weights, **view.errors.arguments
+    )
+    if view.robust and family.is_gaussian:
+        options = {"weights": weights, **view.errors.arguments}
+        model += "\n" + call("robust_fit = ff.rlm", str(formula), data, **options)
     # With some rows gone, the response might be taken in another way.
     view = (
         replace(view, scale=View.scale) if family.is_gaussian else replace(view, family=family.name)
@@ -81,47 +89,43 @@ def view_script(space: Workspace, view: View) -> str:
     return write_script(steps, [model, view_plot_call(view, data, weights), "plot"])
 
 
-def _fit_code(
-    fit: Fit, formula: str, left_out: Collection[int] = (), cluster: str | None = None
-) -> tuple[list[str], str]:
-    """The statements that prepare a fit's table, and the one that fits `formula` to it."""
-    spec = fit.spec
-    dropped = {*left_out, *(() if spec.rows is None else np.flatnonzero(~spec.rows).tolist())}
-    steps = [drop_rows_code(spec.table, tuple(sorted(dropped)))] if dropped else []
+def _fit_code(fit: Fit) -> tuple[list[str], str]:
+    """The statements that prepare a fit's table, and the one that fits its model."""
+    spec, formula = fit.spec, str(fit.parsed)
+    dropped = [] if spec.rows is None else np.flatnonzero(~spec.rows).tolist()
+    steps = [drop_rows_code(spec.table, dropped)] if dropped else []
     weights, setup = weights_code(spec.table, spec.weights, spec.weights_column)
-    columns = [*fit.parsed.columns, *spec.errors.columns, *filter(None, [weights, cluster])]
+    columns = [*fit.parsed.columns, *spec.errors.columns, *filter(None, [weights])]
     steps, data = table_code(spec.table, columns, [*setup, *steps])
     options = {"weights": weights, **spec.errors.arguments}
+    if spec.is_robust:
+        return steps, call("fit = ff.rlm", formula, data, **options)
     return steps, fit_call("fit", formula, data, fit.family, **options)
 
 
 def effects_script(fit: Fit, options: Mapping[str, Any]) -> str:
     """The script for a fit's effect panels."""
-    steps, model = _fit_code(fit, str(fit.parsed))
+    steps, model = _fit_code(fit)
     plot = call("plot = ff.plot_effects", Name("fit"), **options)
     return write_script(steps, [model, plot, "plot"])
 
 
 def parameter_script(space: ParameterSpace, view: ParameterView) -> str:
     """The script for a view of the parameter space."""
-    fit, found = space.fit, space.refitted(view)
-    steps, model = _fit_code(fit, str(found.fit.parsed), view.left_out, view.cluster)
+    found = space.refitted(view)
+    steps, model = _fit_code(found.fit)
     lines = [model]
     if view.overlay == "bootstrap":
-        lines.append(call("cloud = ff.bootstrap", Name("fit"), N_DRAWS, cluster=view.cluster))
+        lines.append(call("cloud = ff.bootstrap", Name("fit"), N_DRAWS))
     elif view.overlay == "new samples":
         settings = found.terms, N_DRAWS, view.level, view.unequal
-        simulate = call(
-            "cloud = ff.simulate_coverage", Name("fit"), *settings, cluster=view.cluster
-        )
+        simulate = call("cloud = ff.simulate_coverage", Name("fit"), *settings)
         lines.append(f"{simulate}.estimates")
     plot = call(
         "plot = ff.plot_parameter_space",
         Name("fit"),
         found.terms,
         view.level,
-        vcov=None if view.vcov == "classical" else view.vcov,
-        cluster=view.cluster,
         scale=None if view.scale == "original" else view.scale,
         cloud=Name("cloud") if len(lines) > 1 else None,
     )

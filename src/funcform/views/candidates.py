@@ -37,7 +37,7 @@ class Candidate(NamedTuple):
 
 def rank_candidates(fit: Fit, progress: Progress) -> dict[str, Candidate]:
     """The columns that could join a fit, strongest first."""
-    taken, ranked = {*fit.parsed.columns, fit.spec.weights_column}, {}
+    taken, ranked = {*fit.parsed.columns, fit.spec.weights_column, fit.spec.cluster}, {}
     others = (name for name in fit.spec.table.columns if name not in taken)
     names = [name for name in others if not unusable_reason(fit.column(name))]
     for each in ranking.rank_candidates(fit, names, True, progress):
@@ -85,6 +85,7 @@ def candidate_view(fit: Fit, column: str, shape: Shape | None) -> View:
     if not fit.fitted_family.is_gaussian:
         y, y_power = fit.response.name, IDENTITY
     view = View(column, y, y_power=y_power or IDENTITY, adjust=formula.parts, family=fit.family)
+    view = replace(view, errors=fit.spec.errors)
     if column_kind(get_column(fit.spec.table, column)) != "factor":
         if shape is None or not shape.variables:
             shape = shape_of([Column(column)])

@@ -8,6 +8,7 @@ from funcform.analysis.checking.merge_cost import merge_cost
 from funcform.analysis.checking.verdicts import Verdict
 from funcform.analysis.shapes.shape import NOTHING
 from funcform.errors import FuncformError
+from funcform.model.findings.finding import Finding
 from funcform.model.fit import Fit
 from funcform.views.view import View
 from funcform.views.workspace import Workspace
@@ -20,6 +21,7 @@ class Judgement:
     """What the picture hides, or why there is no verdict."""
     overturned: bool = False
     """Whether adjusting for the table's other predictors would change the picture."""
+    findings: tuple[Finding, ...] = ()
 
 
 def judge_view(space: Workspace, view: View, look_further: bool = True) -> Judgement:
@@ -54,6 +56,14 @@ def with_notices(checked: Judgement, space: Workspace, view: View, look_further:
     except FuncformError as error:
         return replace(checked, notices=checked.notices or (f"Not checked further: {error}",))
     return checked
+
+
+def view_findings(space: Workspace, view: View) -> tuple[Finding, ...]:
+    """Those of the view's model. A view that has none says why among its notices."""
+    try:
+        return tuple(space.fit(view).findings)
+    except FuncformError:
+        return ()
 
 
 def judge_model(fit: Fit) -> dict[str, Judgement]:

@@ -12,6 +12,7 @@ from funcform.errors import FuncformError
 from funcform.model.family import BINOMIAL
 from funcform.model.fit import Fit
 from funcform.text import percent
+from funcform.views.allowances import with_allowances
 from funcform.views.binned import Binned, bin_codes, bin_means, bin_rows
 from funcform.views.density import Cloud, DrawnRows, Range, finite_range
 from funcform.views.relationship import Group, PlacedRows, Relationship
@@ -30,7 +31,7 @@ def place_rows(space: Workspace, view: View) -> PlacedRows:
 def relate(space: Workspace, view: View) -> Relationship:
     """Compute a view. Every row that is not drawn is counted in the notes."""
     found = place_rows(space, view).smoothed(view.method, view.span)
-    return replace(found, shape=drawn_shape(space, view))
+    return replace(with_allowances(found, space, view), shape=drawn_shape(space, view))
 
 
 class LinkedRows(PlacedRows):

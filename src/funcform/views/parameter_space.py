@@ -1,6 +1,6 @@
 """A fit's parameter space under an explorer's choices, with each step remembered."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -12,6 +12,7 @@ from funcform.analysis.regions.ellipse import Region, choose_terms, find_region
 from funcform.data.aliases import Floats, Ints, Progress
 from funcform.formula.parsing import Formula
 from funcform.formula.powers import Power
+from funcform.model.errors_choice import Errors
 from funcform.model.fit import Fit
 from funcform.text import counted
 from funcform.views.reshaping import Predictor
@@ -29,8 +30,7 @@ class ParameterView:
     level: float
     power: Power | None
     center: float | None
-    vcov: str
-    cluster: str | None
+    errors: Errors
     overlay: str
     unequal: float
     left_out: tuple[int, ...]
@@ -57,7 +57,7 @@ class ParameterSpace:
         self.predictor = lru_cache(8)(self._predictor)
         remember = lru_cache(min(max(2_000_000 // fit.n, 3), 8))
         self._refits, self._fits = remember(self._refit), remember(self._fit)
-        self._resamples = lru_cache(4)(lambda fit, by: bootstrap(fit, N_DRAWS, 0, by, progress))
+        self._resamples = lru_cache(4)(lambda fit: bootstrap(fit, N_DRAWS, progress=progress))
 
     def formula(self, view: ParameterView) -> Formula:
         shapes = [(Predictor.of(self.fit, c), Power(p), center) for c, p, center in view.others]
@@ -70,19 +70,20 @@ class ParameterSpace:
         return formula
 
     def refitted(self, view: ParameterView) -> Refitted:
-        return self._refits(self.formula(view), view.terms, view.left_out, view.scale)
+        return self._refits(self.formula(view), view.terms, view.left_out, view.errors, view.scale)
 
     def region(self, view: ParameterView) -> Region:
         found = self.refitted(view)
-        covariance = found.fit.covariance(view.vcov, view.cluster)
+        covariance = found.fit.covariance()
         return find_region(found.fit, found.terms, view.level, covariance)
 
     def overlay(self, view: ParameterView) -> tuple[pd.DataFrame | None, str]:
         """The estimates to lay over the region, and a sentence about them."""
         found = self.refitted(view)
         if view.overlay == "bootstrap":
-            resamples = self._resamples(found.fit, view.cluster)
-            unit = "the rows" if view.cluster is None else f"the clusters of {view.cluster}"
+            resamples = self._resamples(found.fit)
+            cluster = view.errors.cluster
+            unit = "the rows" if cluster is None else f"the clusters of {cluster}"
             return resamples, f"The dots are {counted(len(resamples), 'resample')} of {unit}."
         if view.overlay == "new samples":
             coverage = simulate_coverage(
@@ -92,7 +93,6 @@ class ParameterSpace:
                 view.level,
                 view.unequal,
                 progress=self._progress,
-                cluster=view.cluster,
             )
             return coverage.estimates, repr(coverage)
         return None, ""
@@ -100,18 +100,26 @@ class ParameterSpace:
     def _predictor(self, terms: tuple[str, str]) -> Predictor | None:
         return Predictor.of(self.fit, slice_column(self.fit, terms)[0])
 
-    def _fit(self, formula: Formula, left_out: tuple[int, ...]) -> Fit:
-        if not left_out:
-            return self.fit if formula == self.fit.parsed else self.fit.update(formula)
+    def _fit(self, formula: Formula, left_out: tuple[int, ...], errors: Errors) -> Fit:
+        if not left_out and (formula, errors) == (self.fit.parsed, self.fit.spec.errors):
+            return self.fit
         rows = self.fit.spec.rows
         kept = np.ones(len(self.fit.used), dtype=bool) if rows is None else rows.copy()
         kept[list(left_out)] = False
-        return self.fit.update(formula, kept)
+        return Fit(replace(self.fit.spec.changed(formula, kept), errors=errors))
 
     def _refit(
-        self, formula: Formula, terms: tuple[str, str], left_out: tuple[int, ...], scale: str
+        self,
+        formula: Formula,
+        terms: tuple[str, str],
+        left_out: tuple[int, ...],
+        errors: Errors,
+        scale: str,
     ) -> Refitted:
-        names, fit = self._fits(formula, ()).design.names, self._fits(formula, left_out)
+        names, fit = (
+            self._fits(formula, (), errors).design.names,
+            self._fits(formula, left_out, errors),
+        )
         first, second = (names[place] for place in choose_terms(self.fit, terms))
         choose_terms(fit, (first, second))
         section = slice_for_terms(fit, (first, second), scale)

@@ -53,6 +53,7 @@ class Relationship:
     notes: tuple[str, ...]
     span: float = USUAL_SPAN
     shape: DrawnShape | None = None
+    robust_line: tuple[Floats, Floats] | None = None
     binned: Binned | None = None
     is_binned: bool = False
     """Whether rows show only as bins, so that `y_range` is that of what is drawn."""

@@ -5,8 +5,9 @@ from dataclasses import replace
 from functools import lru_cache, partial
 
 from funcform.analysis.checking.verdicts import Advice
+from funcform.views.allowances import with_allowances
 from funcform.views.density import DrawnRows
-from funcform.views.judgement import Judgement, check_view, with_notices
+from funcform.views.judgement import Judgement, check_view, view_findings, with_notices
 from funcform.views.linked_rows import place_rows
 from funcform.views.relationship import PlacedRows, Relationship
 from funcform.views.scenes.relationship import relationship_scene
@@ -21,6 +22,7 @@ class RememberedViews:
     """Threads may share it. `look_further` is as for `judge_view`."""
 
     def __init__(self, space: Workspace, look_further: bool) -> None:
+        self._space = space
         self._smoothed = lru_cache(4)(self._smooth)
         self._shapes = lru_cache(_VIEWS_KEPT)(partial(drawn_shape, space))
         self._placed = lru_cache(3)(partial(place_rows, space))
@@ -29,7 +31,8 @@ class RememberedViews:
 
         def judge(view: View) -> Judgement:
             found = with_notices(checked(view), space, view, look_further)
-            return replace(found, verdicts=tuple(each.settled() for each in found.verdicts))
+            verdicts = tuple(each.settled() for each in found.verdicts)
+            return replace(found, verdicts=verdicts, findings=view_findings(space, view))
 
         self._judged = lru_cache(_VIEWS_KEPT)(judge)
         self._judged_lately: deque[View] = deque(maxlen=_VIEWS_KEPT)
@@ -53,7 +56,8 @@ class RememberedViews:
         return view.model_part in tuple(self._judged_lately)
 
     def _rows(self, view: View) -> PlacedRows:
-        return self._placed(replace(_for_points(view), method=View.method, span=View.span))
+        plain = replace(_for_points(view), method=View.method, span=View.span, robust=False)
+        return self._placed(plain)
 
     def _relationship(self, view: View) -> Relationship:
         return replace(
@@ -62,7 +66,7 @@ class RememberedViews:
         )
 
     def _smooth(self, view: View) -> Relationship:
-        return self._rows(view).smoothed(view.method, view.span)
+        return with_allowances(self._rows(view).smoothed(view.method, view.span), self._space, view)
 
     def _drawn_rows(self, view: View) -> DrawnRows:
         return self._rows(view).drawn(self.relationship(view))

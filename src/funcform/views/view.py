@@ -9,6 +9,7 @@ from funcform.data.columns import level_name
 from funcform.errors import FuncformError
 from funcform.formula.parsing import Term
 from funcform.formula.powers import IDENTITY, Power
+from funcform.model.errors_choice import CLASSICAL, Errors
 
 Merges: TypeAlias = tuple[tuple[str, tuple[str, ...]], ...]
 """Groups of levels with their new names: a mapping for `fct_collapse`, in a form that hashes."""
@@ -45,6 +46,9 @@ class View:
     """How x enters the model. None is on `x_power`, which with a shape only sets the axis."""
     family: str | None = None
     """None leaves it to `take_response`, or with a `y_power` means a number."""
+    errors: Errors = CLASSICAL
+    robust: bool = False
+    """Whether `rlm`'s line is drawn beside the straight fit."""
     scale: str = "original"
     """For yes or no and counts, whether y's axis is that or the "model"'s."""
 
@@ -56,6 +60,5 @@ class View:
     @property
     def model_part(self) -> "View":
         """The view less the choices that change only the picture."""
-        return replace(
-            self, method=View.method, span=View.span, points=View.points, scale=View.scale
-        )
+        drawing = ("method", "span", "points", "robust", "scale")
+        return replace(self, **{name: getattr(View, name) for name in drawing})

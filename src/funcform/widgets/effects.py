@@ -161,8 +161,12 @@ class EffectExplorer(FramedExplorer):
             f"<b>{controls.lines([shown.prediction])}</b>"
             + controls.lines([shown.outside], "notice")
             + controls.code_line(self.fit.formula)
-            + controls.lines(shown.notes, "muted"),
+            + controls.lines(shown.notes, "muted")
+            + controls.lines(self._findings(), "notice"),
         )
+
+    def _findings(self) -> list[str]:
+        return [finding.sentence for finding in self.fit.findings]
 
     def _handle(self, event: Event) -> None:
         if event["type"] == "key" and event["key"] in _STEPS:

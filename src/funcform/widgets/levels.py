@@ -15,7 +15,7 @@ from funcform.widgets.merging import MergingExplorer
 class LevelExplorer(MergingExplorer):
     """One smooth for each level of a factor, with a slider that steps through the factors.
 
-    The state is that of `ScatterExplorer`, with `by`, `points` and `merges`.
+    The state is that of `ScatterExplorer`, less `robust`, with `by`, `points` and `merges`.
 
     >>> from funcform import datasets
     >>> explorer = LevelExplorer(datasets.diamonds(clean=True), "carat", "price", by="color")

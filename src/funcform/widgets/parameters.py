@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -11,10 +11,9 @@ import pandas as pd
 
 from funcform.analysis.regions.coverage import MAX_UNEQUAL
 from funcform.analysis.regions.ellipse import choose_terms
-from funcform.data.tables import get_column
 from funcform.errors import FuncformError, require_choice, require_level
 from funcform.formula.powers import as_power
-from funcform.model.errors_choice import KINDS
+from funcform.model.findings.finding import Cure, Finding
 from funcform.model.fit import Fit, require_fit
 from funcform.plots.svg import Figure
 from funcform.session.view_code import parameter_script
@@ -28,21 +27,21 @@ from funcform.views.scenes.parameters import ParameterScenes, parameter_scenes
 from funcform.views.scenes.surface import surface_scene
 from funcform.widgets import controls
 from funcform.widgets.binding import Binding, State
+from funcform.widgets.curing import CuringExplorer
 from funcform.widgets.explorer import state
 from funcform.widgets.lifetime import forget
 from funcform.widgets.parameter_controls import parameter_controls
 from funcform.widgets.picture import Frame
-from funcform.widgets.rows import RowExplorer
 
 _HALF, _INSET = (490, 320), (270, 185)
 _MOST_ROWS_DRAWN_AHEAD = 200_000
 
 
-class ParameterExplorer(RowExplorer):
+class ParameterExplorer(CuringExplorer):
     """Drag a point around the confidence ellipse, and watch its curve move through the data.
 
-    The state is `terms`, `level`, `point`, `power`, `center`, `vcov`, `cluster`, `overlay`,
-    `unequal`, `turn`, `scale` and `left_out`. Each is an attribute, and a keyword here.
+    The state is `terms`, `level`, `point`, `power`, `center`, `vcov`, `cluster`, `time`,
+    `overlay`, `unequal`, `turn`, `scale` and `left_out`. Each is an attribute, and a keyword.
 
     >>> from funcform import datasets, lm
     >>> explorer = ParameterExplorer(lm("dist ~ speed", datasets.cars()))
@@ -59,8 +58,6 @@ class ParameterExplorer(RowExplorer):
     point = state()
     power = state()
     center = state()
-    vcov = state("classical")
-    cluster = state()
     overlay = state(OVERLAYS[0])
     unequal = state(0.0)
     turn = state(-30)
@@ -80,6 +77,8 @@ class ParameterExplorer(RowExplorer):
         self._is_large = fit.n > _MOST_ROWS_DRAWN_AHEAD
         super().__init__(others=())
         rows = parameter_controls(self, self._space, self._view, self.copy_button(self.code))
+        if opening.keys().isdisjoint(["vcov", "cluster", "time"]):
+            opening |= fit.spec.errors.arguments
         self._open(*rows, self._body(), terms=terms, level=level, **opening)
 
     @property
@@ -116,8 +115,6 @@ class ParameterExplorer(RowExplorer):
         match name:
             case "level":
                 require_level(value)
-            case "vcov":
-                require_choice("vcov", value, KINDS)
             case "overlay":
                 require_choice("overlay", value, OVERLAYS)
             case "scale":
@@ -126,8 +123,6 @@ class ParameterExplorer(RowExplorer):
                 return _number_within(name, value, -360, 360)
             case "unequal":
                 return _number_within(name, value, 0, MAX_UNEQUAL)
-            case "cluster" if value is not None:
-                return str(get_column(self._table, value).name)
             case "point" if value is not None:
                 if np.shape(value) != (2,):
                     raise FuncformError("point must be two numbers, one for each of the terms.")
@@ -178,6 +173,7 @@ class ParameterExplorer(RowExplorer):
         return chosen["point"] and chosen["point"].values
 
     def _view(self, chosen: State) -> ParameterView:
+        chosen = {**chosen, "errors": self._errors(chosen)}
         parts = {field.name: chosen[field.name] for field in fields(ParameterView)}
         parts["power"] = None if chosen["power"] is None else as_power(chosen["power"])
         parts["unequal"] = chosen["unequal"] if chosen["overlay"] == "new samples" else 0.0
@@ -189,15 +185,32 @@ class ParameterExplorer(RowExplorer):
         section, region = self._space.refitted(view).section, shown.region
         curve = Path(section.grid, section.heights(region.completed(point)), palette.VERMILION)
         surface = surface_scene(round(region.correlation, 6), region.terms, chosen["turn"])
+        findings, found = self._findings(chosen), self._space.refitted(view)
+        marks = self._marks(findings, *section.points, found.rows)
         frame = Frame(
             (
-                Figure(shown.lines, _HALF, "rows", over=(curve,)),
+                Figure(shown.lines, _HALF, "rows", over=(*marks, curve)),
                 Figure(shown.space, _HALF, "region", handle=(point[0], point[1])),
             ),
-            _text(shown, section.fit.formula, region.locate(point)),
+            _text(shown, section.fit.formula, region.locate(point), findings)
+            + self._finding_lines(findings),
             Figure(surface, _INSET, has_axes=False),
         )
         return self._with_left_out(frame, chosen)
+
+    def _findings(self, chosen: State) -> Sequence[Finding]:
+        return self._space.refitted(self._view(chosen)).fit.findings
+
+    def _changes_for(self, cure: Cure) -> State:
+        if not cure.terms:
+            return super()._changes_for(cure)
+        # A power renames coefficients, and the state keeps their first names.
+        shown = self._space.refitted(replace(self._view(self._drawn), left_out=())).fit.design.names
+        names = dict(zip(shown, self._space.fit.design.names, strict=True))
+        return {"terms": [names.get(term, term) for term in cure.terms]}
+
+    def _can_apply(self, cure: Cure) -> bool:
+        return not (cure.formula or cure.family)
 
     def _likely_moves(self) -> list[tuple[Binding, int]]:
         """Each view with an overlay takes 500 fits, too many to make unasked."""
@@ -219,9 +232,10 @@ class ParameterExplorer(RowExplorer):
         return self._space.fit.parsed.columns
 
 
-def _text(shown: ParameterScenes, formula: str, where: str) -> str:
+def _text(shown: ParameterScenes, formula: str, where: str, findings: Sequence[Finding]) -> str:
     region = shown.region
-    notices = [note for note in shown.space.notes if note not in shown.lines.notes]
+    said = {*shown.lines.notes, *map(str, findings)}
+    notices = [note for note in shown.space.notes if note not in said]
     return (
         controls.code_line(formula)
         + controls.lines([f"The fit has {region.name_values(region.centre)}."])

@@ -16,9 +16,10 @@ from funcform.data.columns import column_kind
 from funcform.data.tables import get_column
 from funcform.errors import FuncformError, require_choice
 from funcform.formula.expression import Column
-from funcform.formula.parsing import Term
+from funcform.formula.parsing import Term, term_text
 from funcform.formula.powers import IDENTITY, as_power
 from funcform.model.family import as_family
+from funcform.model.findings.finding import Cure, Finding
 from funcform.model.responses import Response
 from funcform.plots.svg import Figure
 from funcform.session.fragments import verdict_lines
@@ -33,11 +34,11 @@ from funcform.views.view import View
 from funcform.views.workspace import Workspace
 from funcform.widgets import controls
 from funcform.widgets.binding import Setting, State
+from funcform.widgets.curing import CuringExplorer, errors_button
 from funcform.widgets.explorer import state
 from funcform.widgets.family_controls import axis_menu, family_menu, family_options
 from funcform.widgets.lifetime import forget, running_kernel
 from funcform.widgets.picture import Frame
-from funcform.widgets.rows import RowExplorer
 
 if TYPE_CHECKING:
     import plotnine as p9
@@ -48,7 +49,7 @@ _MOST_CELLS_JUDGED_AT_ONCE, _MOST_CELLS_CHECKED_AT_ONCE = 20_000, 1_500_000
 _SPANS = [step / 20 for step in range(2, 31)]
 
 
-class RelationshipExplorer(RowExplorer):
+class RelationshipExplorer(CuringExplorer):
     """Powers are exponents, with 0 for the logarithm."""
 
     x = state()
@@ -220,7 +221,7 @@ class RelationshipExplorer(RowExplorer):
         )
         smooth = chosen["method"], chosen["span"]
         taken = {name: chosen[name] for name in ("left_out", "family", "scale")}
-        return View(x, y, None, x_power, y_power, *smooth, **taken)
+        return View(x, y, None, x_power, y_power, *smooth, errors=self._errors(chosen), **taken)
 
     def _frame(self, chosen: State, can_wait: bool) -> Frame:
         view = self._view(chosen)
@@ -238,9 +239,36 @@ class RelationshipExplorer(RowExplorer):
         notes = list(scene.notes)
         if chosen["adjust"] is True and not view.adjust:
             notes.append("No other column is worth adjusting for.")
-        parts += [controls.lines([" ".join(notes)], "muted"), _findings(found)]
-        frame = Frame((Figure(scene, name="rows"),), "".join(parts), is_complete=is_complete)
-        return self._with_left_out(frame, chosen)
+        parts += [controls.lines([" ".join(notes)], "muted"), _judgement(found)]
+        findings = self._findings(chosen) if is_complete else ()
+        parts.append(self._finding_lines(findings))
+        has_rows = any(finding.positions for finding in findings)
+        marks = self._marks(findings, *self._space.points(view)) if has_rows else ()
+        figure = Figure(scene, name="rows", over=marks)
+        frame = self._with_left_out(
+            Frame((figure,), "".join(parts), is_complete=is_complete), chosen
+        )
+        return replace(frame, actions=self._errors_button(view) + frame.actions)
+
+    def _errors_button(self, view: View) -> str:
+        return errors_button(view.errors)
+
+    def _findings(self, chosen: State) -> Sequence[Finding]:
+        return self._views.judgement(self._view(chosen)).findings
+
+    def _changes_for(self, cure: Cure) -> State:
+        if cure.family:
+            return {"family": cure.family}
+        if cure.formula:
+            view = self._view(self._drawn)
+            added = (
+                term for term in cure.formula.terms if term not in self._space.formula(view).terms
+            )
+            return {"adjust": [term_text(term) for term in (*view.adjust, *added)]}
+        return super()._changes_for(cure)
+
+    def _can_apply(self, cure: Cure) -> bool:
+        return not cure.terms
 
     @property
     def _hint(self) -> str:  # type: ignore[override]
@@ -263,7 +291,7 @@ class RelationshipExplorer(RowExplorer):
         return [name for name in (chosen["x"], chosen["y"], chosen.get("by")) if name]
 
 
-def _findings(found: Judgement | None) -> str:
+def _judgement(found: Judgement | None) -> str:
     if found is None:
         return controls.lines(["Checking…"], "muted")
     offer = " Press Adjust to see it." if found.overturned else ""

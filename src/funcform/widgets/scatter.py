@@ -1,10 +1,13 @@
 """`ScatterExplorer`: which predictor, on which powers or in which shape, fits the data?"""
 
+from dataclasses import replace
 from typing import Any
 
 from funcform.data.aliases import Table
+from funcform.views.view import View
 from funcform.widgets import controls
 from funcform.widgets.binding import Setting, State
+from funcform.widgets.explorer import state
 from funcform.widgets.shaping import ShapingExplorer
 
 
@@ -12,7 +15,8 @@ class ScatterExplorer(ShapingExplorer):
     """The data, a smooth and the straight fit, with sliders for the predictor, powers and shape.
 
     The state is `x`, `y`, `x_power`, `y_power`, `shape`, `span`, `method`, `adjust`,
-    `family`, `scale` and `left_out`. Each is an attribute, and a keyword here.
+    `family`, `scale`, `robust`, `cluster`, `vcov`, `time` and `left_out`. Each is an attribute,
+    and a keyword here.
 
     >>> from funcform import datasets
     >>> explorer = ScatterExplorer(datasets.cars(), "speed", "dist")
@@ -20,6 +24,8 @@ class ScatterExplorer(ShapingExplorer):
     >>> explorer.formula
     'sqrt(dist) ~ speed'
     """
+
+    robust = state(False)
 
     def __init__(self, data: Table, x: str, y: str, *, weights: Any = None, **opening: Any) -> None:
         super().__init__(data, weights, given=frozenset())
@@ -32,6 +38,7 @@ class ScatterExplorer(ShapingExplorer):
                 predictor,
                 straighten,
                 self._adjust_toggle(),
+                self._robust_toggle(),
                 self.copy_button(self.code),
             ),
             controls.row(*self._axis_controls(), self._family_menu(), self._shape_slider()),
@@ -40,6 +47,18 @@ class ScatterExplorer(ShapingExplorer):
             y=y,
             **opening,
         )
+
+    def _robust_toggle(self) -> Any:
+        def setting(chosen: State) -> Setting:
+            is_number = self._response(chosen).family.is_gaussian
+            has_line = is_number and self._space.kind(chosen["x"]) != "factor"
+            return Setting(bool(chosen["robust"]), None, has_line, is_number)
+
+        toggle = controls.toggle("Robust", "Draw rlm's line, which wild rows do not sway")
+        return self.bind(toggle, "robust", setting, is_sent_ahead=False)
+
+    def _unadjusted_view(self, chosen: State) -> View:
+        return replace(super()._unadjusted_view(chosen), robust=bool(chosen["robust"]))
 
     def _after(self, before: State, changes: State) -> dict[str, Any]:
         """A factor that is given as `x` stays on the slider."""

@@ -3,6 +3,7 @@
 It is displayed after the widget and kept up to date, and the live widget hides it.
 """
 
+import re
 import threading
 import uuid
 from base64 import b64encode
@@ -19,6 +20,7 @@ from funcform.widgets.picture import Picture
 
 WIDGET_TYPE = "application/vnd.jupyter.widget-view+json"
 _ADVICE = "This is a picture of the explorer's last view. Run its cell to bring it back."
+_BUTTON = re.compile("<button.*?</button>")
 
 
 class Still:
@@ -67,7 +69,8 @@ class Still:
         if isinstance(inner := getattr(widget, "still", self), Still) and inner is not self:
             inner.outer = self
         if isinstance(widget, Picture):
-            yield f"<div>{''.join(map(_image, widget.shown.figures))}</div>{widget.shown.text}"
+            images = "".join(map(_image, widget.shown.figures))
+            yield f"<div>{images}</div>{_BUTTON.sub('', widget.shown.text)}"
         elif isinstance(widget, ipywidgets.HTML):
             yield widget.value
         elif isinstance(widget, ipywidgets.Text) and "ff-kept" in widget._dom_classes:

@@ -58,13 +58,14 @@ def _restates_response(evidence: Evidence, grouping: Grouping) -> bool:
     y, codes = evidence.coded.y[evidence.straightened.rows][present], grouping.codes[present]
     order = np.lexsort((codes, y))
     steps, is_edge = np.diff(y[order]), np.diff(codes[order]) != 0
-    if np.count_nonzero(is_edge) >= grouping.count:
+    if not 0 < np.count_nonzero(is_edge) < grouping.count:
         return False
     if not steps[~is_edge].any():
         return not is_named_as_label(grouping.column) and (
             grouping.numbers is not None or grouping.count < _FEWEST_MEASURED
         )
-    return bool(steps[is_edge].max(initial=0.0) <= steps[~is_edge].max())
+    inner = steps[~is_edge & (steps > 0)]
+    return bool(np.median(steps[is_edge]) <= 1.01 * max(inner.min(), min(inner.max(), y.std() / 4)))
 
 
 def _is_a_stretch_of_time(evidence: Evidence, grouping: Grouping, residuals: Floats) -> bool:

@@ -55,4 +55,5 @@ def parameter_space(fit: Fit) -> str:
 
 
 def _grid(scenes: Iterable[Scene], fit: Fit) -> str:
-    return f'<div class="grid">{"".join(captioned(s, _PANEL, fit.notes) for s in scenes)}</div>'
+    said = [*fit.notes, *map(str, fit.findings)]
+    return f'<div class="grid">{"".join(captioned(s, _PANEL, said) for s in scenes)}</div>'

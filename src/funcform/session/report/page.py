@@ -1,6 +1,7 @@
 """The report's sections, from the model to the code that rebuilds it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from html import escape
 from importlib import resources
@@ -30,7 +31,8 @@ def report_page(project: Project, session: Session, progress: Progress) -> str:
     state = session.state
     fit = project.fit(state)
     sections: dict[str, Callable[[], str]] = {
-        "Model": lambda: _wide(fit.equation().html) + _wide(fit.summary()._repr_html_()),
+        "Findings": lambda: _notices(map(str, fit.findings)),
+        "Model": lambda: _wide(fit.equation().html) + _wide(_summary(fit)),
         "Effects": lambda: _or_reason(partial(_effects, fit)) + figures.effect_panels(fit),
         "Checks": lambda: predictor_slider(project, state, stage(progress, 0.1, 0.8)),
         "Comparison": lambda: (
@@ -66,8 +68,17 @@ def _about_the_rows(project: Project, session: Session, fit: Fit) -> str:
     if lost := n_rows - len(prepared.table):
         lines.append(f"{counted(lost, 'row')} left out by the steps below.")
     warnings = [*project.reading_notes, *prepared.skipped]
-    notices = "".join(f"<div class='notice'>{escape(each)}</div>" for each in warnings)
-    return html_lines([*lines, *fit.notes]) + notices
+    return html_lines([*lines, *fit.notes]) + _notices(warnings)
+
+
+def _notices(sentences: Iterable[str]) -> str:
+    return "".join(f"<div class='notice'>{escape(each)}</div>" for each in sentences)
+
+
+def _summary(fit: Fit) -> str:
+    """Without the findings, which stand above it."""
+    summary, said = fit.summary(), set(map(str, fit.findings))
+    return replace(summary, notes=tuple(n for n in summary.notes if n not in said))._repr_html_()
 
 
 def _effects(fit: Fit) -> str:

@@ -1,5 +1,6 @@
 """A pair of coefficients' region, and the curves that it stands for, as shapes."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from funcform.analysis.regions.contour import likelihood_contour
 from funcform.analysis.regions.ellipse import Region, find_region
 from funcform.data.aliases import Floats
 from funcform.data.tables import get_column
+from funcform.errors import FuncformError
 from funcform.model.fit import Fit
 from funcform.text import counted, percent, spoken
 from funcform.views import palette
@@ -95,15 +97,19 @@ def _regions_to_show(fit: Fit, region: Region) -> tuple[dict[str, Region], list[
     name, covariance = f"{percent(region.level)} region", region.covariance
     notes = [*fit.notes, *covariance.notes]
 
-    def rival(kind: str) -> Region:
-        return find_region(fit, region.terms, region.level, fit.covariance(kind))
+    def rival(kind: str | None, cluster: str | None = None) -> Region:
+        return find_region(fit, region.terms, region.level, fit.covariance(kind, cluster))
 
+    if fit.spec.is_robust:
+        return {name: region}, notes
     if not covariance.is_classical:
-        kind = "clustered" if covariance.n_clusters else covariance.label
+        kind = "clustered" if covariance.n_clusters else covariance.errors.kind
         return {f"{name}, {kind}": region, "classical": rival("classical")}, notes
-    if fit.variance_notice:
-        kind = "HC3" if fit.influence()["leverage"].max() < 1 else "HC1"
-        return {name: region, f"robust ({kind})": rival(kind)}, [*notes, fit.variance_notice]
+    for finding in fit.find("variance", "clusters", "serial"):
+        if (cure := finding.cure) and (cure.vcov or cure.cluster):
+            label = "clustered" if cure.cluster else f"robust ({cure.vcov})"
+            with suppress(FuncformError):
+                return {name: region, label: rival(cure.vcov, cure.cluster)}, [*notes, str(finding)]
     return {name: region}, notes
 
 

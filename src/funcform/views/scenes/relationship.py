@@ -38,6 +38,8 @@ def relationship_scene(found: Relationship, smooth: bool = True, line: bool = Fa
             areas += band_areas(curve.x, curve.lower, curve.upper, color, key)
             paths.append(Path(curve.x, curve.fit, color, key=key or ("smooth" if line else "")))
         dots += cloud_dots(group.points, color, key)
+    if found.robust_line is not None:
+        paths.append(Path(*found.robust_line, palette.BLUE, key="robust fit (rlm)"))
     if found.by is not None:
         legend = tuple(Key(groups[i].name, _label(groups[i]), colors[i]) for i in found.stacking)
     elif found.shape is not None:
@@ -47,7 +49,7 @@ def relationship_scene(found: Relationship, smooth: bool = True, line: bool = Fa
         paths.append(Path(*found.line, palette.INK, "dashed", "straight fit"))
         legend = keys_of(*paths)
     else:
-        legend = ()
+        legend = keys_of(*paths) if found.robust_line else ()
     x_axis, y_axis = Axis.around(found.x, found.x_range), Axis.around(found.y, _y_range(found))
     bins = [
         (found.binned, palette.POINTS, ""),

@@ -41,6 +41,7 @@ def explore(
     session: str | PathLike[str] | None = None,
     *,
     weights: str | None = None,
+    cluster: str | None = None,
 ) -> "Workbench":
     """Open a workbench on a table or a fit. With neither, it offers an upload and the bundled data.
 
@@ -53,7 +54,11 @@ def explore(
     >>> bench.formula
     'dist ~ I(speed^2)'
     """
-    return Workbench(data, response, session, weights)
+    bench = Workbench(data, response, session, weights)
+    if cluster is not None:
+        with bench._closing_on_error():
+            bench.set_errors(cluster=cluster)
+    return bench
 
 
 class Workbench(Explorer, Editor):
@@ -73,7 +78,7 @@ class Workbench(Explorer, Editor):
         self._resume_bar = ResumeBar(self, self)
         self._files: FilePage | None = None
         self._files_holder = ipywidgets.VBox()
-        self._header = Header(self, self, self._announce, self._toggle_files)
+        self._header = Header(self, self, self._announce, self._toggle_files, self._show_terms)
         self._notices = controls.text("announcement")
         self._announcement = controls.text("announcement", "hint")
         self._tabs = ipywidgets.Tab([ipywidgets.VBox() for _ in _TABS])
@@ -155,6 +160,13 @@ class Workbench(Explorer, Editor):
             self._made[name] = _TABS[name](self, self)
             self._tabs.children[list(_TABS).index(name)].children = (self._made[name],)
         return self._made[name]
+
+    def _show_terms(self, terms: tuple[str, ...]) -> None:
+        judge = self._tab("Judge")
+        assert isinstance(judge, JudgeTab)
+        with self._quietly():
+            judge.show_terms(terms)
+        self.tab = "Judge"
 
     def _file_page(self) -> FilePage:
         if self._files is None:

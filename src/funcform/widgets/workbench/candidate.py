@@ -1,6 +1,6 @@
 """The explorer inside the Build tab: one candidate, adjusted for the current model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -8,25 +8,32 @@ from typing import Any
 from funcform.errors import FuncformError
 from funcform.formula.parsing import Term
 from funcform.formula.powers import LOG, LOG1P
+from funcform.model.findings.finding import Cure, Finding
 from funcform.views.view import View, as_merges
 from funcform.views.workspace import Workspace
 from funcform.widgets import controls
 from funcform.widgets.binding import Binding, Setting, State
+from funcform.widgets.curing import CuringExplorer
 from funcform.widgets.merging import MergingExplorer
-from funcform.widgets.rows import RowExplorer
 from funcform.widgets.shaping import ShapingExplorer
 
 
-class EditingRows(RowExplorer):
+class EditingRows(CuringExplorer):
     """A click takes the row out of the workbench's table, and not only out of this view."""
 
-    _leave_out: Callable[[int], None]
+    _leave_out: Callable[..., None]
 
     def _click(self, wants_another: bool) -> None:
         rows = self._pointed
         self._point_at(())  # The rows are about to be numbered anew.
         if rows:
             self._leave_out(rows[0])
+
+    def _apply(self, cure: Cure) -> None:
+        if cure.leave_out:
+            self._leave_out(*cure.leave_out)
+        else:
+            super()._apply(cure)
 
 
 class CandidateExplorer(EditingRows, ShapingExplorer, MergingExplorer):
@@ -42,7 +49,7 @@ class CandidateExplorer(EditingRows, ShapingExplorer, MergingExplorer):
         self,
         space: Workspace,
         view: View,
-        leave_out: Callable[[int], None],
+        leave_out: Callable[..., None],
         slider: Any,
         view_of: Callable[[str], View],
     ) -> None:
@@ -84,6 +91,13 @@ class CandidateExplorer(EditingRows, ShapingExplorer, MergingExplorer):
         self._undoings.clear()
         self._undo.disabled = True
 
+    def _findings(self, chosen: State) -> Sequence[Finding]:
+        """Only those that mark rows. The model's own stand above the tabs."""
+        return [finding for finding in super()._findings(chosen) if finding.positions]
+
+    def _errors_button(self, view: View) -> str:
+        return ""
+
     def _adjusting_terms(self, view: View, adjust: Any) -> tuple[Term, ...]:
         return tuple(adjust)
 
@@ -105,5 +119,8 @@ def _opening(view: View) -> dict[str, Any]:
         "shape": view.shape.kind if view.shape and view.by is None else view.shape,
         "adjust": view.adjust,
         "family": view.family,
+        "vcov": view.errors.kind,
+        "cluster": view.errors.cluster,
+        "time": view.errors.time,
         "merges": {},
     }

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from funcform.data.uploads import notebook_folder, numbered_paths
 from funcform.errors import FuncformError
+from funcform.model.errors_choice import CLASSICAL
 from funcform.model.family import GAUSSIAN
 from funcform.model.responses import can_be_response, possible_families, take_response
 from funcform.session.editor import Editor
@@ -16,6 +17,7 @@ from funcform.session.project import Prepared
 from funcform.text import counted, number
 from funcform.widgets import controls
 from funcform.widgets.family_controls import family_menu, family_options
+from funcform.widgets.workbench.findings_bar import FindingsBar
 from funcform.widgets.workbench.forms_bar import FormsBar
 from funcform.widgets.workbench.tab import Host, Tab
 
@@ -27,6 +29,7 @@ class Header(Tab):
         host: Host,
         announce: Callable[[str], None],
         toggle_files: Callable[[], None],
+        show_terms: Callable[[tuple[str, ...]], None],
     ) -> None:
         super().__init__(editor, host)
         self._announce = announce
@@ -46,9 +49,12 @@ class Header(Tab):
         self._redo = host.button("Redo", "Take the undone step again", editor.redo)
         self._summary = controls.text("grow", "one-line")
         self._forms = FormsBar(editor, host)
+        self._findings = FindingsBar(editor, host, show_terms)
+        self._errors = host.button("", "Go back to classical errors", editor.set_errors)
         self.children = (
             controls.row(self._response, self._formula, self._undo, self._redo),
             controls.row(
+                self._errors,
                 self._family,
                 self._summary,
                 host.single_button(
@@ -58,6 +64,7 @@ class Header(Tab):
                 host.button("File", "Open another file, or show the reading options", toggle_files),
             ),
             self._forms,
+            self._findings,
         )
 
     def forget_typing(self) -> None:
@@ -77,6 +84,10 @@ class Header(Tab):
         line = escape(still + self._headline())
         self._summary.value = f'<div class="ff-muted" title="{line}">{line}</div>'
         self._forms.show()
+        self._findings.show()
+        errors = editor.current.model.errors if editor.current.model else CLASSICAL
+        self._errors.description = f"{errors.title} ×"
+        controls.set_class(self._errors, "hidden", errors == CLASSICAL)
 
     def _show_family(self) -> None:
         """The menu is there only if the response is, or could be, other than a number."""

@@ -45,6 +45,11 @@ class JudgeTab(Tab):
             self._holder.children = ()
             raise
 
+    def show_terms(self, terms: tuple[str, ...]) -> None:
+        """Turn to the ellipse of two coefficients."""
+        self._choice.value = "Parameter space"
+        self._parameter_space().terms = terms
+
     def _view(self, choice: str) -> Any:
         if choice == "Compare":
             frame = self._comparison()

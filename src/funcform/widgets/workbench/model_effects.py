@@ -28,6 +28,10 @@ class ModelEffects(EffectExplorer):
         """The workbench's, which alone knows how the table was prepared."""
         return self._code()
 
+    def _findings(self) -> list[str]:
+        """They stand above the tabs."""
+        return []
+
     def _carry_over(self, earlier: "ModelEffects") -> None:
         """Values that were moved stay where they are, if the new model has them."""
         self.level = earlier.level

@@ -1,7 +1,9 @@
 """The explorer inside the Judge tab: the current model's parameter space."""
 
+from collections.abc import Sequence
 from typing import Any
 
+from funcform.model.findings.finding import Finding
 from funcform.session.editor import Editor
 from funcform.widgets.parameters import ParameterExplorer
 from funcform.widgets.workbench.candidate import EditingRows
@@ -14,6 +16,10 @@ class ModelParameters(EditingRows, ParameterExplorer):
         self._leave_out, self._code = editor.leave_out, editor.code
         self.explored, self.model = editor.fit, editor.current.model
         super().__init__(editor.fit, **opening)
+
+    def _finding_lines(self, findings: Sequence[Finding]) -> str:
+        """They stand above the tabs."""
+        return ""
 
     def code(self) -> str:
         """The workbench's, which alone knows how the table was prepared."""
