@@ -111,7 +111,7 @@ class Response:
                 f"{describe_rows(beyond, labels)}. {way_out}."
             )
         is_counted = self.family.has_likelihood and self.family != BINOMIAL
-        if is_counted and (broken := y != np.rint(y)).any():
+        if is_counted and (broken := np.floor(y) < y).any():
             raise FuncformError(
                 f"a {self.family.title} response must be whole, but {self.name} is not in "
                 f"{describe_rows(broken, labels)}. For a rate, model the count with "
@@ -186,8 +186,7 @@ def possible_families(variable: Expression, table: pd.DataFrame) -> list[str]:
         with suppress(FuncformError):
             response = take_response(variable, table, family)
             if not family.is_gaussian:
-                y = response.values(table)
-                response.require_possible(y[is_known := np.isfinite(y)], table.index[is_known])
+                response.require_possible(response.values(table), table.index)
             found.append(name)
     return found
 

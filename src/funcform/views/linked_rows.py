@@ -8,9 +8,13 @@ import numpy as np
 from funcform.analysis.smoothing.curves import Curve
 from funcform.analysis.smoothing.local_scoring import ScoredGroups
 from funcform.data.aliases import Floats, Ints
+from funcform.data.tables import spread_rows
 from funcform.errors import FuncformError
-from funcform.model.family import BINOMIAL
+from funcform.formula.matrix import Dummies, Matrix
+from funcform.model.estimation import estimate
+from funcform.model.family import BINOMIAL, Family
 from funcform.model.fit import Fit
+from funcform.model.problem import Problem
 from funcform.text import percent
 from funcform.views.allowances import with_allowances
 from funcform.views.binned import Binned, bin_codes, bin_means, bin_rows
@@ -22,6 +26,8 @@ from funcform.views.view import View
 from funcform.views.workspace import Workspace
 
 _MOST_LEVELS_BINNED = 4
+# With more rows the chart does not wait for the fit, and its line comes from the smoother's bins.
+_MOST_ROWS_FITTED = 20_000
 
 
 def place_rows(space: Workspace, view: View) -> PlacedRows:
@@ -40,11 +46,14 @@ class LinkedRows(PlacedRows):
     def _summarise(self, space: Workspace, view: View) -> None:
         self._response = response = space.response(view)
         self._view, self._family = view, response.family
-        response.require_possible(self._y, space.table.index[self._rows])
         self._fit: Fit | None = None
-        with suppress(FuncformError):
-            self._fit = space.fit(view)
-            self._family = self._fit.fitted_family
+        scale = 1.0
+        if view.adjust or self._n_rows <= _MOST_ROWS_FITTED:
+            with suppress(FuncformError):
+                self._fit = fit = space.fit(view)
+                self._family, scale = fit.fitted_family, fit.dispersion
+        elif self._family.n_extra or not self._family.known_dispersion:
+            self._family, scale = self._rough_scatter()
         self._removed = space.adjustment(view).removed if view.adjust else None
         self._is_binned = bool(response.family == BINOMIAL or view.adjust or view.scale == "model")
         self._space, levels = space, self._levels
@@ -56,8 +65,19 @@ class LinkedRows(PlacedRows):
         offsets: list[Floats | None] = [None] * len(samples)
         if self._removed is not None:
             offsets = [each.y for each in sorted_rows.samples(self._masked(self._removed), to_axis)]
-        scale = self._fit.dispersion if self._fit and self._fit.dispersion > 0 else 1.0
-        self._pooled = ScoredGroups(samples, offsets, self._family, scale)
+        self._pooled = ScoredGroups(samples, offsets, self._family, scale if scale > 0 else 1.0)
+
+    def _rough_scatter(self) -> tuple[Family, float]:
+        """θ or the dispersion from some of the rows, which is enough for the width of a band."""
+        rows = np.flatnonzero(self._shown)
+        rows = rows[spread_rows(len(rows), _MOST_ROWS_FITTED // 2)]
+        (x, y), n_levels = self._all, len(self._levels.names) if self._levels else 1
+        codes = self._levels.codes[rows] if self._levels else np.zeros(len(rows), np.intp)
+        by_level = Dummies(codes, np.arange(1, n_levels + 1))
+        matrix = Matrix(len(rows), n_levels + 1, {0: x[rows] - x[rows[0]]}, (by_level,))
+        weights = None if self._weights is None else self._weights[rows]
+        found = estimate(Problem(matrix, y[rows], weights, None, self._family, False), settled=0.01)
+        return found.family, found.solution.variance
 
     def _described(self, space: Workspace, view: View, notes: list[str]) -> Relationship:
         found = super()._described(space, view, notes)
@@ -80,11 +100,13 @@ class LinkedRows(PlacedRows):
         return None if self._is_binned else super()._cloud()
 
     def _straight_fit(self, ends: Range) -> tuple[Floats, Floats] | None:
-        if self._fit is None or self._view.shape is not None:
-            return None
         x = np.linspace(*ends, 80)
-        values = self._view.x_power.from_axis(x)
-        return x, linked_heights(self._space, self._view, values)
+        if self._view.shape is not None:
+            return None
+        if self._fit is not None:
+            return x, linked_heights(self._space, self._view, self._view.x_power.from_axis(x))
+        eta = self._pooled.line(x) if isinstance(self._pooled, ScoredGroups) else None
+        return None if eta is None else (x, self._place(eta))
 
     def smoothed(self, method: str, span: float | None) -> Relationship:
         found = super().smoothed(method, span)

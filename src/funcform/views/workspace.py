@@ -57,7 +57,7 @@ class Workspace:
         )
         self.kind = lru_cache(None)(self._kind)
         self._taken = lru_cache(32)(lambda y, family: take_response(y, self.table, family))
-        self.outcomes = remember(lambda response: response.values(self.table))
+        self._outcomes = remember(self._possible_values)
         self._families = lru_cache(8)(lambda y: possible_families(Column(y), self.table))
         self._ends = lru_cache(None)(lambda name: np.array(finite_range(self.numbers(name))))
         self.factor = lru_cache(32)(self._factor)
@@ -184,9 +184,7 @@ class Workspace:
         else:
             x = self.positions(view.x, view.x_power)
         if not (response := self.response(view)).family.is_gaussian:
-            if response.labels is None:
-                self.numbers(view.y)  # This refuses infinite values.
-            y = self.outcomes(response)
+            y = self._outcomes(response)
             return x, np.where(np.isnan(self.adjustment(view).y), np.nan, y) if view.adjust else y
         if not view.adjust:
             return x, self.positions(view.y, view.y_power)
@@ -195,6 +193,11 @@ class Workspace:
             y, rows = y.copy(), list(view.left_out)
             y[rows] = self.adjustment(replace(view, left_out=())).y[rows]
         return x, y if view.y_power.increasing else -y
+
+    def _possible_values(self, response: Response) -> Floats:
+        y = response.values(self.table) if response.labels else self.numbers(response.name)
+        response.require_possible(y, self.table.index)
+        return y
 
     def _kind(self, name: str) -> Kind:
         return column_kind(get_column(self.table, name))

@@ -29,6 +29,8 @@ _MOST_ROUNDS, _SETTLED, _LONGEST_STEP = 12, 0.02, 3.0
 _FEWEST_CASES = 10
 """A curve needs this many of the rarer outcome, or of counts above 0."""
 _NARROWER = (0.5, 0.3, 0.2, 0.1)
+_STRAIGHT = ("loess", 1e12, 1)
+"""So wide a span that every row counts the same."""
 _PENALTY, _LEAST_GAIN = 4.0, 0.03
 
 
@@ -175,6 +177,13 @@ class ScoredGroups:
             for sample, bins in zip(self._samples, self._bins, strict=True)
         )
 
+    def line(self, x: Floats) -> Floats | None:
+        """The first group's straight fit."""
+        if (bins := self._bins[0]) is None:
+            return None
+        first, last = bins.smooth(*_STRAIGHT).eta[[0, -1]]
+        return first + (last - first) * (x - bins.x[0]) / (bins.x[-1] - bins.x[0])
+
     def _degree(self, bins: _Bins) -> int:
         """0 stands for a straight line."""
         if bins.sample.n_rows < self._fewest or bins.n_cases < _FEWEST_CASES or len(bins.x) < 3:
@@ -183,7 +192,7 @@ class ScoredGroups:
 
     def _curve(self, bins: _Bins, method: str, span: float, level: float) -> Curve:
         degree = self._degree(bins)
-        settings = [("loess", 1e12, 1), ("loess", span, 1), (method, span, 2)][degree]
+        settings = [_STRAIGHT, ("loess", span, 1), (method, span, 2)][degree]
         smooth, (x, ends) = bins.smooth(*settings), x_grid(bins.sample, 80, not degree)
         eta, errors = (np.interp(x, bins.x, v) for v in (smooth.eta, np.sqrt(smooth.variances)))
         family, means = self._family, self._family.inverse(eta).clip(1e-12, None)
