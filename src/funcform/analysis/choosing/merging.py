@@ -172,6 +172,8 @@ def merge_path(fit: Fit, column: str, progress: Progress | None = None) -> Merge
         notes.append(f"{column} is ordered, so only neighbours merge.")
     if not full.fitted_family.is_gaussian and most > _MOST_REFITTED:
         notes.append(f"Above {_MOST_REFITTED} levels, the scores are Wald approximations.")
+    if not full.fitted_family.is_gaussian:
+        notes.append(f"The constants are on the scale of {full.scale.label}.")
     if not full.fitted_family.has_likelihood:
         notes.append("With no likelihood, AIC and BIC are of the deviance over the dispersion.")
     return MergePath(
