@@ -116,3 +116,14 @@ def test_suggest_keeps_the_family_that_was_chosen(df):
     for family in ("poisson", "gaussian"):
         bench.family = family
         assert bench.suggest().fit.family == bench.fit.family == family
+
+
+@pytest.mark.filterwarnings("ignore::funcform.FuncformWarning")
+def test_separated_rows_are_named_in_the_explorers(df):
+    data = df.assign(sold=df.sold.mask(df.g == "b", "no"))
+    for explorer in (
+        ff.ParameterExplorer(ff.glm("sold ~ x + g", data)),
+        ff.LevelExplorer(data, "x", "sold", "g", adjust="z", scale="model"),
+    ):
+        assert explorer.message == ""
+        assert "always no where g is b" in explorer._frame(explorer._state, True).text

@@ -284,6 +284,8 @@ class Fit:
     def problems(self) -> list[str]:
         """What is degenerate about the fit."""
         found = summary.problems(self.coded, self._solution)
+        if self._estimation.is_finite:
+            return found
         return found + [finding.sentence for finding in self.find("separation", "convergence")]
 
     @property

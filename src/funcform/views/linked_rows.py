@@ -127,7 +127,8 @@ class LinkedRows(PlacedRows):
         return max(least, low - room), min(most, high + room)
 
     def drawn(self, found: Relationship) -> DrawnRows:
-        return DrawnRows(np.empty(0), np.empty(0)) if self._is_binned else super().drawn(found)
+        nowhere = np.broadcast_to(np.nan, len(self._shown))
+        return DrawnRows(nowhere, nowhere) if self._is_binned else super().drawn(found)
 
     def _group(self, code: int, curve: Curve) -> Group:
         fit, lower, upper = map(self._place, (curve.fit, curve.lower, curve.upper))
@@ -158,8 +159,8 @@ class LinkedRows(PlacedRows):
         if self._fit is not None and self._removed is not None:
             eta = self._fit.eta[np.cumsum(self._fit.used)[rows] - 1]
             fitted, own = family.inverse(eta), family.inverse(eta - self._removed[rows])
-            own, whole = (family.link(bin_means(codes, v, weights)) for v in (own, fitted))
-            shift = np.nan_to_num(own - whole, posinf=0.0, neginf=0.0)
+            means = np.array([bin_means(codes, each, weights) for each in (own, fitted)])
+            shift = np.subtract(*family.link(means.clip(1e-12, family.limits[1] - 1e-12)))
         binned = bin_rows(codes, x, y, weights, family, fitted=fitted)
         return binned.placed(family.link(binned.values) + shift)
 

@@ -40,7 +40,10 @@ class Slice:
     """The design's row at each point of the grid."""
     axis: ResponseAxis
     points: tuple[Floats, Floats]
-    """Each fitted row's partial residual: its residual, plus the slice's height at its x."""
+    """Each fitted row's partial residual: its residual, plus the slice's height at its x.
+
+    NaN where bins stand in for the rows.
+    """
     cloud: Cloud | None
     intercept_at: float | None
     """Where the height is the intercept, if that is on the slice."""
@@ -120,8 +123,9 @@ def slice_fit(
     rows[np.isnan(grid)] = np.nan
     is_linked = not fit.fitted_family.is_gaussian
     axis = response_axis(fit, scale if is_linked else "model")
-    cloud, binned, x, y = None, None, np.empty(0), np.empty(0)
+    cloud, binned = None, None
     if is_linked:
+        x = y = np.broadcast_to(np.nan, fit.n)
         drawing = Drawing(fit, fit.covariance("classical"), 0.95, axis)
         binned = drawing.curve(
             grid, drawing.heights(rows, offset), drawing.departures(whole)

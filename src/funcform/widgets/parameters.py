@@ -223,7 +223,7 @@ class ParameterExplorer(CuringExplorer):
         view = self._view(chosen)
         found = self._space.refitted(view)
         (x, y), (out_x, out_y) = found.section.points, found.left_out
-        if not view.left_out or found.section.cloud is None:
+        if not view.left_out:
             return DrawnRows(x, y, found.rows)
         rows = np.append(found.rows, view.left_out)
         return DrawnRows(np.append(x, out_x), np.append(y, out_y), rows)
