@@ -14,6 +14,7 @@ from funcform.data.aliases import Floats
 from funcform.formula.steps import Step
 from funcform.model.cross_products import weighted
 
+_ROWS_IN_CACHE = 1 << 14
 _LEAST_WEIGHT = np.finfo(float).eps
 # Past this, exp would overflow in a square.
 MOST_ETA = 300.0
@@ -73,7 +74,12 @@ class Family:
         return np.square(y - eta)
 
     def deviance(self, y: Floats, eta: Floats, weights: Floats | None) -> float:
-        return float(weighted(self.unit_deviances(y, eta), weights).sum())
+        total = 0.0
+        for start in range(0, len(y), _ROWS_IN_CACHE):
+            rows = slice(start, start + _ROWS_IN_CACHE)
+            units = self.unit_deviances(y[rows], eta[rows])
+            total += float(units.sum() if weights is None else units @ weights[rows])
+        return total
 
     def deviance_residuals(self, y: Floats, eta: Floats, weights: Floats | None) -> Floats:
         sizes = np.sqrt(np.maximum(weighted(self.unit_deviances(y, eta), weights), 0))
