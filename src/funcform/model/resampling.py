@@ -21,6 +21,8 @@ from funcform.model.solution import MAX_KEPT_CELLS
 _NEARLY_SINGULAR = 1e-5
 # Past this many coefficients, sums by level beat products of every pair of columns.
 _MOST_PAIRED = 30
+# Newton's method squares its error, so what a step this short leaves is lost among the resamples.
+_SETTLED = 0.01
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,6 @@ class Resampler:
         problem = replace(
             fit.problem, weights=weighted(counts, fit.weights), family=fit.fitted_family
         )
-        found = estimate(problem.take(np.flatnonzero(drawn)), fit.eta[drawn])
+        found = estimate(problem.take(np.flatnonzero(drawn)), fit.eta[drawn], settled=_SETTLED)
         is_whole = found.is_finite and np.array_equal(found.solution.kept, fit._solution.kept)
         return found.solution.coef if is_whole else np.nan
