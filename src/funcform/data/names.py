@@ -8,6 +8,9 @@ _LABEL_NAMES = {"", "index", "idx", "no", "nr", "obs", "observation", "subject",
 _LABEL_NAMES |= {
     f"{thing}{ending}" for thing in ("row", "case", "record") for ending in ("", " no", " number")
 }
+_GROUP_WORDS = {"group", "treatment", "trt", "arm", "diet", "method", "type", "category", "code"}
+_GROUP_WORDS |= {"region", "district", "state", "country", "origin", "site", "block", "batch"}
+_GROUP_WORDS |= {"species", "variety", "breed", "race", "brand", "department", "occupation"}
 _TIME_WORDS = {"t", "time", "year", "yr", "quarter", "month", "week", "day", "date", "hour"}
 _TIME_WORDS |= {"minute", "second", "period", "trend", "age", "step", "epoch"}
 _TIME_WORDS |= {"timestamp", "datetime"}
@@ -29,6 +32,15 @@ def is_named_as_label(name: object) -> bool:
         not _LABEL_WORDS.isdisjoint(words)
         or re.sub(r"[_. ]+", " ", str(name)).strip().lower() in _LABEL_NAMES
     )
+
+
+def is_named_as_group(name: object) -> bool:
+    """Whether a column's name says that its values are kinds, which have no order.
+
+    >>> is_named_as_group("Diet"), is_named_as_group("group_size")
+    (True, False)
+    """
+    return not _GROUP_WORDS.isdisjoint(name_words(name)[-1:])
 
 
 @lru_cache(maxsize=4096)

@@ -13,6 +13,8 @@ from funcform.formula.parsing import Term
 
 # On fewer rows than this, missing a real predictor is the greater risk, and the bars are lower.
 _MANY_ROWS = 1000
+# Past this many candidates for each one chosen, most are useless, and each has several shapes.
+_MANY_COLUMNS, _WIDE_MARGIN = 12, 1.6
 _CHANCE_OF_SIGNAL, _MOST_TESTED = 0.007, 60
 
 
@@ -27,7 +29,9 @@ class Bars:
     def after(self, n_chosen: int, draft: Draft) -> float:
         if not n_chosen and (draft.n >= _MANY_ROWS or not self._has_signal(draft)):
             return self.first(draft)
-        return max(self._luck(n_chosen) * min(draft.n / _MANY_ROWS, 1) ** 0.4, LEAST_BAR)
+        luck, lowered = self._luck(n_chosen), min(draft.n / _MANY_ROWS, 1) ** 0.4
+        modest = min(luck, 2 * np.log(_MANY_COLUMNS))
+        return float(max(lowered * modest + _WIDE_MARGIN * (luck - modest), LEAST_BAR))
 
     def _luck(self, n_chosen: int) -> float:
         """The best of many useless columns gains by luck, but less so where many are of use.

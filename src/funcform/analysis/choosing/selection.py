@@ -134,6 +134,9 @@ class Selection:
     def _add(self, name: str) -> bool:
         if not (found := self._weigh(self.sketch, name)):
             return False
+        if not found.shape.is_plain:
+            # A near-duplicate may do the same job with a power.
+            name, found = self._best_among_twins(self.sketch, name, found) or (name, found)
         self._put(self.sketch, name, found)
         # A near-duplicate that only stood in for this one must go before it can take a curve.
         for twin in self.twins(name):
@@ -160,17 +163,23 @@ class Selection:
     def _reconsider(self, name: str) -> None:
         """Give a column another shape, drop it, or swap it for a near-duplicate."""
         sketch, rest = self.sketch, self.sketch.without(name)
-        twins = (twin for twin in self._candidates.twins(name) if twin not in rest.shapes)
-        rivals = {name: self._weigh(rest, name, sketch)} | {t: self._weigh(rest, t) for t in twins}
-        found = {each: weighed for each, weighed in rivals.items() if weighed}
-        if not found:
+        best = self._best_among_twins(rest, name, self._weigh(rest, name, sketch))
+        if best is None:
             self._take(rest)
-        elif (best := max(found, key=lambda each: _worth(found[each]))) != name:
-            self._put(rest, best, found[best])
-        elif found[name].shape != sketch.shapes[name]:
-            self._put(sketch, name, found[name])
+        elif best[0] != name:
+            self._put(rest, *best)
+        elif best[1].shape != sketch.shapes[name]:
+            self._put(sketch, *best)
         else:
-            self._merits[name] = found[name].merit
+            self._merits[name] = best[1].merit
+
+    def _best_among_twins(
+        self, rest: Sketch, name: str, own: Weighed | None
+    ) -> tuple[str, Weighed] | None:
+        twins = (twin for twin in self._candidates.twins(name) if twin not in rest.shapes)
+        rivals = [(name, own), *((twin, self._weigh(rest, twin)) for twin in twins)]
+        found = [(each, weighed) for each, weighed in rivals if weighed]
+        return max(found, key=lambda each: _worth(each[1]), default=None)
 
     def _put(self, sketch: Sketch, name: str, found: Weighed) -> None:
         self._take(replace(sketch, draft=found.draft, shapes={**sketch.shapes, name: found.shape}))
@@ -204,7 +213,9 @@ class Selection:
             self.reasons[name] = "gaps"
         else:
             self.reasons.pop(name, None)
-            return None if found.shape is NOTHING else found
+            if found.shape is not NOTHING:
+                # One column's merit is set against another's.
+                return replace(found, merit=found.merit * weighing.excess)
         return None
 
 

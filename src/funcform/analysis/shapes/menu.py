@@ -6,7 +6,7 @@ import numpy as np
 
 from funcform.analysis.shapes.rungs import defensible_powers, unasked_price
 from funcform.analysis.shapes.shape import SURCHARGES, Shape, roundest
-from funcform.analysis.shapes.source import Source
+from funcform.analysis.shapes.source import MOST_CODES, Source
 from funcform.data.aliases import Floats
 from funcform.formula.bases import spline_knots
 from funcform.formula.expression import Date, Expression, call
@@ -16,7 +16,6 @@ from funcform.formula.powers import IDENTITY, LOG, Power
 SPLINE_DFS = (2, 3, 4, 5, 6, 7, 8, 10)
 # Splines with no knots, and their surcharges. They swing more than `ns` does past the data.
 _POLYNOMIALS = {2: 4.0, 3: 7.0}
-MOST_CODES = 31
 _SHORT_TAIL = 2.7
 # How much evener the values must lie on a log or a root scale, for a spline to be laid along it.
 _SCALE_COSTS = {1.0: 0.0, 0.0: 2.0, 0.5: 2.3}
@@ -81,7 +80,7 @@ class Menu:
         """Each spline with its df, and the columns of all of them, padded to one width."""
         source, (power, tail) = self.source, self._evenest_scale()
         ordered, inner = power.forward(source.ordered), power.variable(source.name)
-        most = min(len(source.counts) // 2, len(ordered) // _ROWS_FOR_A_DF)
+        most = min(len(source.counts) // 2, max(len(ordered) // _ROWS_FOR_A_DF, 2))
         dfs = [df for df in SPLINE_DFS if df <= most]
         # Truncated powers span what `ns` does, and are far quicker to write out.
         x = (power.forward(source.centres) - ordered[0]) / (ordered[-1] - ordered[0])

@@ -10,13 +10,13 @@ from scipy import sparse
 from funcform.analysis.columns.screening import calendar_period
 from funcform.data.aliases import Bools, Floats, Ints
 from funcform.data.columns import as_numbers, as_predictor_factor, column_kind
-from funcform.data.names import is_named_as_label, is_named_as_time
+from funcform.data.names import is_named_as_group, is_named_as_label, is_named_as_time
 from funcform.formula.evaluation import Learned, evaluate
 from funcform.formula.expression import Column, Expression
 from funcform.formula.functions import gives_levels
 from funcform.formula.parsing import Term
 
-MOST_CELLS = 1024
+MOST_CELLS, MOST_CODES = 1024, 31
 _BINS = 6
 
 
@@ -114,7 +114,9 @@ class Source:
     @cached_property
     def is_label(self) -> bool:
         """Whether its numbers only name things."""
-        return is_named_as_label(self.name) and not self.is_date and self.is_whole
+        most = min(MOST_CODES, len(self.values) / 2)
+        is_code = is_named_as_group(self.name) and 2 < len(self.distinct) <= most
+        return (is_code or is_named_as_label(self.name)) and not self.is_date and self.is_whole
 
     @cached_property
     def period(self) -> float | None:

@@ -79,9 +79,14 @@ class Weighing:
         return not self._scan.simple
 
     @property
+    def excess(self) -> float:
+        """What its merits were divided by, for rows that share a value being alike."""
+        return self._scan.excess
+
+    @property
     def is_grouping(self) -> bool:
         """Whether rows that share a value are alike, in a way that no shape follows."""
-        return self._scan.excess > 1 and not (self.menu.source.distinct % 1).any()
+        return self.excess > 1 and self.menu.source.is_whole
 
     def best(
         self, bar: float = LEAST_BAR, known: Sequence[Shape] = (), caution: float = 0.0
