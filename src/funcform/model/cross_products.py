@@ -9,6 +9,7 @@ from funcform.data.aliases import Floats, Ints
 
 # Cross-products keep about 13 digits, so a smaller share of a sum of squares may be rounding.
 NEGLIGIBLE = 1e-10
+_MANY_PRODUCTS = 5000
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,12 @@ class Basis:
 
     def coordinates(self, products: Floats) -> Floats:
         """Other columns in this basis, given their products with its columns, one row each."""
-        return self.inverse @ products[self.kept]
+        if products.size < _MANY_PRODUCTS:
+            return self.inverse @ products[self.kept]
+        # Spreading the small matrix spares a copy of the large one.
+        spread = np.zeros((self.rank, len(products)))
+        spread[:, self.kept] = self.inverse
+        return spread @ products
 
     def explained(self, products: Floats) -> Floats:
         """How much of those columns' sums of squares the basis accounts for."""

@@ -106,7 +106,32 @@ class Draft:
     def without(self, terms: Collection[Term], present: Bools | None) -> "Draft":
         """Less some terms, on the rows that are then present."""
         blocks = {term: block for term, block in self.blocks.items() if term not in terms}
-        return Draft.of(self.target, self.given_roots, blocks, present, self.expansion)
+        if not blocks or present is not None or self.present is not None:
+            return Draft.of(self.target, self.given_roots, blocks, present, self.expansion)
+        # On the same rows, the smaller basis is a rotation of part of this one.
+        along, effects = self._coordinates
+        along = along[self._among(blocks)]
+        turn = find_basis(along @ along.T).coordinates(along)
+        lost = effects - (turn @ effects) @ turn
+        return replace(
+            self,
+            blocks=blocks,
+            older=self.basis[:1],
+            newest=turn @ self.basis[1:],
+            residuals=self.residuals + lost @ self.basis[1:],
+        )
+
+    @cached_property
+    def _coordinates(self) -> tuple[Floats, Floats]:
+        """Each column's and the response's, in the basis less its constant."""
+        basis = weighted(self.basis[1:], self.roots)
+        along = np.concatenate([block @ basis.T for block in self.blocks.values()])
+        return along, basis @ (self.target - self.target[0])
+
+    def _among(self, terms: Collection[Term]) -> Bools:
+        """Which columns belong to some terms."""
+        sizes = [len(block) for block in self.blocks.values()]
+        return np.repeat([term in terms for term in self.blocks], sizes)
 
     def on_rows(self, present: Bools) -> "Draft":
         return self.without((), present if self.present is None else present & self.present)
@@ -138,18 +163,10 @@ class Draft:
 
     def losses(self, groups: Iterable[Collection[Term]]) -> list[float]:
         """What the RSS would gain without each group of terms."""
-        along = weighted(np.concatenate([*self.blocks.values()]), self.roots) @ self.basis[1:].T
-        gram, products = (
-            along @ along.T,
-            along @ (self.basis[1:] @ weighted(self.target - self.target[0], self.roots)),
-        )
-        sizes, whole = (
-            [len(block) for block in self.blocks.values()],
-            find_basis(gram).explained(products),
-        )
-        rests = (np.repeat([term not in group for term in self.blocks], sizes) for group in groups)
+        along, effects = self._coordinates
+        rests = (along[~self._among(group)] for group in groups)
         return [
-            float(whole - find_basis(gram[np.ix_(rest, rest)]).explained(products[rest]))
+            float(effects @ effects - find_basis(rest @ rest.T).explained(rest @ effects))
             for rest in rests
         ]
 
