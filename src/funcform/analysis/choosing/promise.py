@@ -26,8 +26,8 @@ class Candidates:
                 values = menu.source.values - menu.source.values.mean()
                 line[:] = values / (np.sqrt(values @ values) or 1.0)
 
-    def by_promise(self, draft: Draft, taken: Collection[str]) -> list[str]:
-        """The columns not `taken`, by how well their lines or a few bins follow the residuals."""
+    def by_promise(self, draft: Draft, taken: Collection[str]) -> dict[str, float]:
+        """The columns not `taken`, best first, with how far a line or a few bins would lower AIC."""
         names = [name for name in self._names if name not in taken]
         scores = weighted(draft.residuals, draft.roots)
         scale = 1.0 if draft.roots is None else draft.n / float(draft.roots @ draft.roots)
@@ -38,7 +38,8 @@ class Candidates:
         ]
         lines, lengths = self._beside(draft, names)
         straight = np.square(lines @ draft.residuals.astype(np.float32) / lengths) / variance - 2
-        return [names[i] for i in np.argsort(-np.maximum(binned, straight), kind="stable")]
+        promise = np.maximum(binned, straight)
+        return {names[i]: promise[i] for i in np.argsort(-promise, kind="stable")}
 
     def best_pair(self, draft: Draft, names: list[str]) -> tuple[str, str, float]:
         """The two lines that explain most together, and by how much they lower the RSS."""

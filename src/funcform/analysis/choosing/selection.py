@@ -21,13 +21,13 @@ from funcform.formula.powers import IDENTITY
 MOST_COLUMNS, MOST_INTERACTIONS = 25, 5
 MOST_ROWS_LOST = 0.2
 LEAST_TWIN_PARTIAL = 0.1
-_MOST_TURNED_DOWN = 12
+_MOST_TURNED_DOWN, _FEW_COLUMNS = 12, 4
 _MOST_SWEEPS = 3
 # While columns are still missing, a curve may stand in for one, so it must earn this much more.
 _EARLY_CAUTION = 100.0
 # A column is judged again once what is unexplained has moved by this share, unless it is a factor
-# with this much merit.
-_MOVED, _CLEAR_MERIT = 0.03, 50.0
+# with this much merit to spare.
+_MOVED, _CLEAR_MERIT = 0.03, 25.0
 
 
 class Selection:
@@ -81,25 +81,28 @@ class Selection:
         before = self.sketch
         self._choose_power()
         for name in sorted(before.shapes, key=lambda name: self._merits.get(name, 0.0)):
-            if name in self.sketch.shapes and self._is_due(name):
+            if name in self.sketch.shapes and self._is_due(name) and not self._is_settled(name):
                 self._reconsider(name)
         self._add_while_earned()
         return self.sketch is not before
 
     def _is_due(self, name: str) -> bool:
         """Whether the model has changed enough to judge a column again. If so, it is noted."""
-        draft, is_in = self.sketch.draft, name in self.sketch.shapes
+        draft = self.sketch.draft
         left, before = draft.rss / draft.total, self._judged.get(name)
-        if before is not None:
-            is_settled = (
-                is_in
-                and not self._menus[name].is_measured
-                and self._merits.get(name, 0) > _CLEAR_MERIT
-            )
-            if is_settled or abs(left / before - 1) < _MOVED:
-                return False
+        if before is not None and abs(left / before - 1) < _MOVED:
+            return False
         self._judged[name] = left
         return True
+
+    def _is_settled(self, name: str) -> bool:
+        """Whether a column has only one shape, and would plainly be missed."""
+        menu, draft = self._menus[name], self.sketch.draft
+        n_levels = len(menu.source.counts)
+        if (menu.is_measured and n_levels > 2) or self._ground.clusters is not None:
+            return False
+        fall = (draft.n - draft.rank) * np.log1p(self.sketch.losses[name] / draft.rss)
+        return bool(fall > _CLEAR_MERIT + 2 * coefficient_price(draft.n) * n_levels)
 
     def _choose_power(self) -> None:
         if len(self._response.raised) == 1:
@@ -115,7 +118,7 @@ class Selection:
             self._take(replace(self.sketch, draft=draft.for_target(self._response.raised[power])))
             self.power, self._judged = power, {}
 
-    def _others(self) -> list[str]:
+    def _others(self) -> dict[str, float]:
         return self._candidates.by_promise(self.sketch.draft, self.sketch.shapes)
 
     def _add_while_earned(self) -> None:
@@ -124,12 +127,22 @@ class Selection:
             others = self._others()
             for name in (name for name in others if name not in turned_down):
                 if len(turned_down) < (3 if self._is_early else _MOST_TURNED_DOWN):
-                    if self._is_due(name) and self._add(name):
+                    if (
+                        self._has_hope(name, others[name])
+                        and self._is_due(name)
+                        and self._add(name)
+                    ):
                         break
                     turned_down.add(name)
             else:
-                if self._is_early or not self._add_pair(others):
+                if self._is_early or not self._add_pair([*others]):
                     return
+
+    def _has_hope(self, name: str, promise: float) -> bool:
+        """A line and a few bins miss a cycle, and a column that the others nearly fix."""
+        source = self._menus[name].source
+        is_short = len(self._menus) <= _FEW_COLUMNS or source.is_factor
+        return promise > 0 or is_short or source.is_time or bool(self.twins(name))
 
     def _add(self, name: str) -> bool:
         if not (found := self._weigh(self.sketch, name)):

@@ -42,13 +42,15 @@ class Sketch:
         return replace(self, draft=draft, shapes=shapes, pairs=pairs)
 
     @cached_property
+    def losses(self) -> dict[str, float]:
+        """What the RSS would gain without each column."""
+        groups = ([t for t in self.draft.blocks if name in term_columns(t)] for name in self.shapes)
+        return dict(zip(self.shapes, self.draft.losses(groups) if self.shapes else (), strict=True))
+
+    @property
     def columns(self) -> list[str]:
         """Those chosen, from the one that would be missed most."""
-        groups = ([t for t in self.draft.blocks if name in term_columns(t)] for name in self.shapes)
-        losses = dict(
-            zip(self.shapes, self.draft.losses(groups) if self.shapes else (), strict=True)
-        )
-        return sorted(self.shapes, key=lambda name: -losses[name])
+        return sorted(self.shapes, key=lambda name: -self.losses[name])
 
     @property
     def terms(self) -> list[Term]:

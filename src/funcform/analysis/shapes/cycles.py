@@ -24,7 +24,7 @@ _REPEATS_ON_A_CURVE = 7
 _CALENDAR = (7, 12, 24, 52, 168, 365.25, 1, 4, 29.53)
 _CALENDAR_SLACK = 0.005
 # Some wave passes through any few scattered values.
-_VALUES_PER_REPEAT = 10
+_VALUES_PER_REPEAT, _LEAST_AGREEMENT = 10, 0.1
 
 
 def cycles(source: Source, beside: Draft, on_curve: bool) -> Iterator[tuple[Shape, int, float]]:
@@ -65,6 +65,9 @@ def _periods(source: Source, scores: Floats, noise: float, on_curve: bool) -> di
     if len(distinct) < _FEWEST_VALUES:
         return {}
     span, gaps = distinct[-1] - distinct[0], np.diff(distinct)
+    is_scattered = not source.is_time and bool(np.ptp(gaps) > 1e-6 * span)
+    if is_scattered and not _neighbours_agree(source.totals(scores)):
+        return {}
     width = max(float(np.partition(gaps, len(gaps) // 2)[len(gaps) // 2]), span / _MOST_BINS)
     bins = ((source.values - distinct[0]) / width + 0.5).astype(np.intp).clip(0, _MOST_BINS + 1)
     length = _PADDING << int(span / width).bit_length()
@@ -95,9 +98,14 @@ def _periods(source: Source, scores: Floats, noise: float, on_curve: bool) -> di
         slack = _CALENDAR_SLACK * near * source.is_date
         if usual := next((p for p in _CALENDAR if low - slack <= p <= high + slack), None):
             found |= {usual: _SEARCH} if usual <= (span + width) / 2 * 1.01 else {}
-        elif not source.is_time and len(distinct) < _VALUES_PER_REPEAT * repeats and np.ptp(gaps):
+        elif is_scattered and len(distinct) < _VALUES_PER_REPEAT * repeats:
             break
         elif multiple == 1 and (not on_curve or repeats >= _REPEATS_ON_A_CURVE):
             found[float(f"{near:.{3 + int(np.log10(repeats))}g}")] = cost + 4
             found[roundest(low, high, near)] = cost
     return found
+
+
+def _neighbours_agree(sums: Floats) -> bool:
+    """Whether the residuals at one value are like those at the next, as any slow wave has them."""
+    return bool(sums[1:] @ sums[:-1] > _LEAST_AGREEMENT * (sums @ sums))

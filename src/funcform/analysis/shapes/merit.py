@@ -16,7 +16,7 @@ _TERM_PARTIAL, _TERM_SHARE = 0.01, 0.001
 _CURVE_PARTIAL, _CURVE_SHARE, _ROWS_FOR_HALF_SHARE = 0.25, 0.005, 4000
 # How far chance alone may move those two corrections. That much of each is forgiven.
 _HELD_OUT_NOISE, _EFFECT_NOISE = 2.0, 0.3
-_WILD_SDS, _MOST_WILD, _MOST_WILD_SHARE = 4.0, 12, 0.06
+_WILD_SDS, _MOST_WILD, _MOST_WILD_SHARE, _LIGHT_LEVERAGE = 4.0, 12, 0.06, 0.05
 
 
 def coefficient_price(n_rows: int) -> float:
@@ -70,10 +70,18 @@ def rests_on_few_rows(simpler: Draft, richer: Draft) -> bool:
     if richer.n - richer.rank < 3 * most:
         return False
     worst = np.argpartition(np.abs(simpler.residuals), -most)[-most:]
+    before, after = (
+        each.rss - each.residuals[worst] @ each.residuals[worst] for each in (simpler, richer)
+    )
+    needed = coefficient_price(richer.n) * max(richer.rank - simpler.rank, 0.5)
+    # Rows of little leverage leave the others' residuals as they are, so no refit is needed.
+    is_light = (1 - simpler.slack[worst]).max() < _LIGHT_LEVERAGE
+    if is_light and (before - after) * (richer.n - richer.rank) > 3 * needed * before:
+        return False
     rss, misses = simpler.leaving_out(worst)
     wild = worst[np.abs(misses) > _WILD_SDS * np.sqrt(rss / (simpler.n - simpler.rank - most))]
     if not len(wild):
         return False
     ratio = simpler.leaving_out(wild)[0] / richer.leaving_out(wild)[0]
     fall = (richer.n - richer.rank) * np.log(ratio)
-    return bool(fall < coefficient_price(richer.n) * max(richer.rank - simpler.rank, 0.5))
+    return bool(fall < needed)

@@ -17,7 +17,7 @@ from funcform.data.aliases import Floats
 from funcform.formula.expression import Expression, call
 from funcform.model.cross_products import NEGLIGIBLE, find_basis, weighted
 
-_FEWEST_GROUPS = 13
+_FEWEST_GROUPS, _LEAST_GAIN = 13, 3.0
 # A break needs this many rows on each side, and this share of them.
 _ROWS_BESIDE_BREAK, _SHARE_BESIDE_BREAK = 8, 0.04
 
@@ -31,9 +31,9 @@ class _Scanned:
 
 
 class Scan:
-    """A column's shapes beside a draft that lacks it."""
+    """A column's shapes beside a draft that lacks it. Unless `is_thorough`, only the hopeful."""
 
-    def __init__(self, menu: Menu, rest: Draft) -> None:
+    def __init__(self, menu: Menu, rest: Draft, is_thorough: bool) -> None:
         self.menu, self.rest, source = menu, rest, menu.source
         roots = rest.roots
         self.weights = source.counts if roots is None else source.totals(roots * roots)
@@ -42,6 +42,10 @@ class Scan:
         self.scores = source.totals(weighted(rest.residuals, roots))
 
         self.simple = [each for each in self._levels_and_powers() if each.df]
+        best = max((each.explained for each in self.simple if each.df == 1), default=0.0)
+        self._step = _LEAST_GAIN * (rest.rss - best) / rest.n
+        self._least = -np.inf if is_thorough else best + self._step
+        """What a curve must explain, to have any hope."""
         found = (
             [*self.simple, *self._splines(), *self._breaks()]
             if self.simple and menu.has_curves
@@ -99,7 +103,9 @@ class Scan:
             grams = (columns * self.weights) @ columns.mT - along @ along.mT
             grams += NEGLIGIBLE * self.weights.sum() * np.eye(columns.shape[1])
             explained = (scores * np.linalg.solve(grams, scores[..., None])[..., 0]).sum(axis=1)
-            yield from map(_Scanned, shapes, shapes.values(), explained.tolist())
+            for (shape, df), gain in zip(shapes.items(), explained.tolist(), strict=True):
+                if gain > self._least + (df - 2) * self._step:
+                    yield _Scanned(shape, df, gain)
 
     def _breaks(self) -> Iterator[_Scanned]:
         """The best hinge, and the best step beside each trend that is worth trying."""
@@ -132,17 +138,20 @@ class Scan:
                 own * own + scores * scores / np.where(left > 1e-9 * sizes, left, np.inf)
             )
 
-        at, explained = self._best(gains(hinges, hinges[1] - x * hinges[0], 0), is_step=False)
-        hinge = call("hinge", source.column, at)
-        yield _Scanned(
-            Shape("hinge", (source.column, hinge), SURCHARGES["hinge"], source.column), 2, explained
-        )
+        each = gains(hinges, hinges[1] - x * hinges[0], 0)
+        if each.max() > self._least:
+            at, explained = self._best(each, is_step=False)
+            variables = source.column, call("hinge", source.column, at)
+            yield _Scanned(
+                Shape("hinge", variables, SURCHARGES["hinge"], source.column), 2, explained
+            )
         for trend in (None, *tried):
-            at, explained = self._best(gains(steps, steps[0], trend), is_step=True)
-            beside = NOTHING if trend is None else menu.simple[trend]
-            variables = (*beside.variables, call("I", call(">=", source.column, at)))
-            shape = Shape("step", variables, SURCHARGES["step"] + beside.surcharge, beside.trend)
-            yield _Scanned(shape, len(variables), explained)
+            if (each := gains(steps, steps[0], trend)).max() > self._least + 2 * self._step:
+                at, explained = self._best(each, is_step=True)
+                beside = NOTHING if trend is None else menu.simple[trend]
+                terms = (*beside.variables, call("I", call(">=", source.column, at)))
+                shape = Shape("step", terms, SURCHARGES["step"] + beside.surcharge, beside.trend)
+                yield _Scanned(shape, len(terms), explained)
 
     def _best(self, explained: Floats, is_step: bool) -> tuple[Expression | float, float]:
         """The roundest place among those that tie with the best, and what the best explains."""

@@ -69,7 +69,8 @@ class Weighing:
         present = menu.source.present
         self.menu, self.rest = menu, rest if present is None else rest.on_rows(present)
         self._partners, self._clusters = partners, clusters
-        self._price, self._scan = coefficient_price(self.rest.n), Scan(menu, self.rest)
+        self._price = coefficient_price(self.rest.n)
+        self._scan = Scan(menu, self.rest, is_thorough=bool(partners))
         self._nothing = Weighed(NOTHING, self.rest, 0.0)
         self._fitted = {NOTHING: self._nothing}
 
@@ -103,7 +104,7 @@ class Weighing:
 
     def by_kind(self, chosen: Weighed) -> list[Weighed]:
         """The best shape of each kind that the column allows, with `chosen` for its own kind."""
-        hopes = self._scan.hopes
+        hopes = Scan(self.menu, self.rest, is_thorough=True).hopes
         for shape in {shape.kind: shape for shape in sorted(hopes, key=hopes.__getitem__)}.values():
             self.fit(shape)
         if self.menu.source.period and self.menu.has_curves:
