@@ -27,7 +27,7 @@ class Candidates:
                 line[:] = values / (np.sqrt(values @ values) or 1.0)
 
     def by_promise(self, draft: Draft, taken: Collection[str]) -> dict[str, float]:
-        """The columns not `taken`, best first, with how far a line or a few bins would lower AIC."""
+        """The columns not `taken`, best first, with the fall in AIC from a line or bins."""
         names = [name for name in self._names if name not in taken]
         scores = weighted(draft.residuals, draft.roots)
         scale = 1.0 if draft.roots is None else draft.n / float(draft.roots @ draft.roots)
