@@ -5,7 +5,6 @@ import calendar
 import numpy as np
 import pandas as pd
 import pytest
-from pytest import approx
 
 import funcform as ff
 from tests.classics import classic
@@ -41,7 +40,7 @@ def test_near_duplicates_whose_difference_matters_are_both_kept(rng):
     after = before + rng.normal(0, 2, 300)
     table = {"before": before, "after": after, "y": 2 * (before - after) + rng.normal(0, 0.7, 300)}
     coef = ff.suggest(table, "y").fit.coef
-    assert (coef["before"], coef["after"]) == approx((2, -2), abs=0.1)
+    assert (coef["before"], coef["after"]) == pytest.approx((2, -2), abs=0.1)
 
 
 def test_a_spline_does_not_stand_in_for_a_near_duplicates_power():
@@ -68,7 +67,7 @@ def test_far_rows_are_named(rng):
         "x": np.where(np.arange(2000) < 10, 9999, x),
         "y": (x - 5) ** 2 + rng.normal(size=2000),
     }
-    assert "9,999" in steps(ff.suggest(table, "y"))
+    assert "In rows 0, 1, 2, 3, 4 and 5 more, x is 9999" in steps(ff.suggest(table, "y"))
 
 
 def test_months_merge_only_with_their_neighbours(rng):
@@ -76,7 +75,7 @@ def test_months_merge_only_with_their_neighbours(rng):
     names = np.array(calendar.month_name[1:])
     table = {"month": names[month], "y": 3 * np.isin(month, [1, 5, 6]) + rng.normal(size=3000)}
     groups = ff.suggest(table, "y").merges["month"].values()
-    assert ["June", "July"] in groups
+    assert {"June", "July"} in map(set, groups)
     assert not any("February" in group for group in groups)
 
 
@@ -87,8 +86,12 @@ def test_an_interaction_is_found_and_the_forms_lead_up_to_it(rng):
     found = ff.suggest(table, "y")
     assert found.formula == "y ~ x + g + x:g"
     assert found.forms["formula"].tolist() == ["y ~ 1", "y ~ x", "y ~ x + g", found.formula]
-    assert found.forms["cv_rmse"].iloc[[0, -1]].tolist() == approx([table.y.std(), 1], rel=0.05)
-    assert found.fit.predict(table.tail(1))["fit"].item() == approx(found.fit.fitted.iloc[-1])
+    assert found.forms["cv_rmse"].iloc[[0, -1]].tolist() == pytest.approx(
+        [table.y.std(), 1], rel=0.05
+    )
+    assert found.fit.predict(table.tail(1))["fit"].item() == pytest.approx(
+        found.fit.fitted.iloc[-1]
+    )
 
 
 def test_thousands_of_useless_columns_stay_out(rng):

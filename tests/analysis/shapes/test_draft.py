@@ -1,9 +1,9 @@
 """A draft's short cuts, against refitting with numpy."""
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pytest import approx
 
 from funcform.analysis.shapes.draft import Draft
 from funcform.analysis.shapes.shape import roundest
@@ -34,13 +34,13 @@ def test_adding_and_dropping_terms_is_refitting(seed):
     y, roots, blocks = problem(seed)
     draft = Draft.of(y, roots, {A: blocks[A]}).plus({B: blocks[B], C: blocks[C]})
     assert draft.rank == 6
-    assert draft.residuals == approx(misses(y, roots, blocks.values()), abs=1e-7)
-    for term, loss in zip(blocks, draft.losses([A] for A in blocks), strict=True):
+    assert draft.residuals == pytest.approx(misses(y, roots, blocks.values()), abs=1e-7)
+    for term, loss in zip(blocks, draft.losses([t] for t in blocks), strict=True):
         expected = misses(y, roots, [block for t, block in blocks.items() if t != term])
         smaller = draft.without([term], None)
-        assert smaller.residuals == approx(expected, abs=1e-7)
-        assert smaller.basis @ smaller.basis.T == approx(np.eye(smaller.rank), abs=1e-7)
-        assert loss == approx(expected @ expected - draft.rss, abs=1e-6)
+        assert smaller.residuals == pytest.approx(expected, abs=1e-7)
+        assert smaller.basis @ smaller.basis.T == pytest.approx(np.eye(smaller.rank), abs=1e-7)
+        assert loss == pytest.approx(expected @ expected - draft.rss, abs=1e-6)
 
 
 @given(st.integers(0, 10_000))
@@ -50,19 +50,19 @@ def test_leaving_rows_out_is_refitting(seed):
     present[out] = False
     expected = misses(y, roots, blocks.values(), present)
     rss, found = draft.leaving_out(out)
-    assert rss == approx(expected[present] @ expected[present])
-    assert found == approx(expected[out])
-    assert (draft.on_rows(present).rss, draft.on_rows(present).n) == (approx(rss), N - 3)
+    assert rss == pytest.approx(expected[present] @ expected[present])
+    assert found == pytest.approx(expected[out])
+    assert (draft.on_rows(present).rss, draft.on_rows(present).n) == (pytest.approx(rss), N - 3)
 
 
 @given(st.integers(0, 10_000))
 def test_another_response_is_refitting(seed):
     y, roots, blocks = problem(seed)
     found = Draft.of(y, roots, blocks).for_target(np.log(y))
-    assert found.residuals == approx(misses(np.log(y), roots, blocks.values()), abs=1e-9)
+    assert found.residuals == pytest.approx(misses(np.log(y), roots, blocks.values()), abs=1e-9)
 
 
 @given(st.integers(-999, 999), st.integers(-6, 6), st.floats(0, 0.4), st.floats(0.01, 0.4))
 def test_a_round_number_in_the_range_is_found(digits, power, below, above):
     low, high = (digits - below) * 10.0**power, (digits + above) * 10.0**power
-    assert roundest(low, high, high) == approx(digits * 10.0**power)
+    assert roundest(low, high, high) == pytest.approx(digits * 10.0**power)

@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from pytest import approx
 
 import funcform as ff
 from benchmarks.suggestion_rates import SHAPES, names_shape
@@ -53,7 +52,7 @@ def test_the_ranking_and_the_mend_agree_with_it(terms):
     data = TRUTHS[terms]
     assert ff.check_continuous(ff.lm("y ~ x", data), "x").linear.mend == f"y ~ {terms}"
     ranked = ff.rank_predictors(ff.lm("y ~ 1", data), straighten=True)
-    assert ranked["r_squared_gain"].item() == approx(ff.lm(f"y ~ {terms}", data).r_squared)
+    assert ranked["r_squared_gain"].item() == pytest.approx(ff.lm(f"y ~ {terms}", data).r_squared)
 
 
 def test_its_table_holds_real_fits_on_the_rows_that_have_the_column():
@@ -61,7 +60,9 @@ def test_its_table_holds_real_fits_on_the_rows_that_have_the_column():
     data = data.assign(x=data.x.where(data.index % 10 > 0))
     rivals = found(data).table
     assert rivals["shape"][rivals["chosen"]].item() == "hinge"
-    assert rivals["aic"].tolist() == approx([ff.lm(f, data.dropna()).aic for f in rivals.formula])
+    assert rivals["aic"].tolist() == pytest.approx(
+        [ff.lm(f, data.dropna()).glance()["aic"].item() for f in rivals.formula]
+    )
 
 
 def test_units_and_order_do_not_change_the_shape():

@@ -12,6 +12,7 @@ from funcform.data.aliases import Bools
 from funcform.data.columns import show_date
 from funcform.errors import FuncformError
 from funcform.model.cross_products import total_squares
+from funcform.model.fit import Fit
 from funcform.text import counted, spoken
 
 # Twice the standard error of a change of slope, squared.
@@ -38,7 +39,8 @@ class FarValues:
         harm = ", which throws the fit off" if distorts else ""
         advice = "Check that row. Without it" if one else "Check those rows. Without them"
         answer = "still no" if linear.status == "fail" else linear.answer
-        finding = f"{self._named()}{harm}. {advice} the answer is {answer}. {linear.finding}"
+        named = name_far_rows(self.rows.fit, str(self.rows.along), self.is_far)
+        finding = f"{named}{harm}. {advice} the answer is {answer}. {linear.finding}"
         if distorts:
             linear = replace(linear, status="fail", answer="no")
         elif linear.status == "pass":
@@ -49,18 +51,6 @@ class FarValues:
         ]
         return replace(linear, finding=finding), *others
 
-    def _named(self) -> str:
-        fit, along = self.rows.fit, str(self.rows.along)
-        labels, values = fit.column(along).index[self.is_far], fit.coded.numbers(along)
-        show = show_date if fit.coded.is_date(along) else spoken
-
-        def extent(chosen: Bools) -> str:
-            ends = dict.fromkeys([values[chosen].min(), values[chosen].max()])
-            return " to ".join(show(end) for end in ends)
-
-        far, rest = extent(self.is_far), extent(~self.is_far)
-        return f"In {named_rows(labels.tolist())}, {along} is {far}, far from the rest ({rest})"
-
     def _distorts(self, threshold: float) -> bool:
         """Whether the far rows move the fit to the others, beyond chance and enough to matter."""
         rest = self.rest.fit
@@ -68,6 +58,18 @@ class FarValues:
         moved = total_squares(gaps, self.rest.weights, intercept=False)
         least = total_squares(np.full(rest.n, threshold * rest.scale.sd), self.rest.weights, False)
         return moved > least + _CHANCE * rest.deviance / max(rest.df_residual, 1)
+
+
+def name_far_rows(fit: Fit, along: str, is_far: Bools) -> str:
+    labels, values = fit.column(along).index[is_far], fit.coded.numbers(along)
+    show = show_date if fit.coded.is_date(along) else spoken
+
+    def extent(chosen: Bools) -> str:
+        ends = dict.fromkeys([values[chosen].min(), values[chosen].max()])
+        return " to ".join(show(end) for end in ends)
+
+    far, rest = extent(is_far), extent(~is_far)
+    return f"In {named_rows(labels.tolist())}, {along} is {far}, far from the rest ({rest})"
 
 
 def find_far_values(rows: CheckRows) -> FarValues | None:

@@ -14,7 +14,7 @@ from funcform.formula.parsing import Term
 # On fewer rows than this, missing a real predictor is the greater risk, and the bars are lower.
 _MANY_ROWS = 1000
 # Past this many candidates for each one chosen, most are useless, and each has several shapes.
-_MANY_COLUMNS, _WIDE_MARGIN = 12, 1.6
+_MANY_COLUMNS, _WIDE_MARGIN = 12, 2.0
 _CHANCE_OF_SIGNAL, _MOST_TESTED = 0.007, 60
 
 

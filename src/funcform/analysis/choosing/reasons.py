@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from funcform.analysis.checking.checks import check_continuous, check_factor
+from funcform.analysis.checking.far_values import name_far_rows
 from funcform.analysis.checking.verdicts import DEFAULT_THRESHOLDS
 from funcform.analysis.choosing.selection import MOST_COLUMNS, Selection
 from funcform.analysis.choosing.sketch import Sketch
@@ -75,9 +76,12 @@ def doubts(fit: Fit, search: Selection) -> Iterator[str]:
         return
     along, sketch = next(iter(fit.ranges), None), search.sketch
     for name in fit.parsed.predictors:
+        if name in fit.ranges and (is_far := far_rows(fit.coded.numbers(name))).any():
+            named = name_far_rows(fit, name, is_far)
+            yield f"{named}. If that is a code or a slip, filter it out and search again."
+            continue
         with suppress(FuncformError):
-            has_far = name in fit.ranges and far_rows(sketch.menus[name].source.ordered).any()
-            if has_far or (name in fit.ranges and _leaves_pattern(sketch, name)):
+            if name in fit.ranges and _leaves_pattern(sketch, name):
                 verdict = check_continuous(fit, name).linear
             elif name not in fit.ranges and along and _leaves_pattern(sketch, along, name):
                 verdict = check_factor(fit, name, along).parallel
@@ -85,8 +89,6 @@ def doubts(fit: Fit, search: Selection) -> Iterator[str]:
                 continue
             if verdict.status == "fail" and not _is_allowed_for(fit, name, along):
                 yield f"A check of {name} still fails. {verdict.headline} {verdict.finding}"
-            elif has_far and verdict.status != "pass":
-                yield f"A check of {name} is in doubt. {verdict.finding}"
     if fit.parsed.terms:
         for finding in fit.find("clusters", "serial", "influence"):
             if finding.kind == "influence":

@@ -11,7 +11,7 @@ from funcform.analysis.shapes.source import Source
 from funcform.data.aliases import Floats
 from funcform.formula.bases import waves
 from funcform.formula.expression import call
-from funcform.model.cross_products import weighted
+from funcform.model.cross_products import find_basis, weighted
 
 MOST_PAIRS = 5
 _FEWEST_VALUES = 12
@@ -86,6 +86,8 @@ def _periods(source: Source, scores: Floats, noise: float, on_curve: bool) -> di
     if 2 * height**2 / swell < 2 * np.log(len(distinct)) + 10 or max(before, after) >= height:
         return {}
     frequency = (peak + (after - before) / (2 * height - before - after) / 2) / (length * width)
+    if is_scattered:
+        frequency = _refined(frequency, source.values - distinct[0], scores, 0.1 / span)
     error = (1.2 / np.sqrt(2 * height**2 / noise) + 0.06) / span
     found: dict[float, float] = {}
     # The strongest wave may be a half or a third of the pattern.
@@ -109,3 +111,14 @@ def _periods(source: Source, scores: Floats, noise: float, on_curve: bool) -> di
 def _neighbours_agree(sums: Floats) -> bool:
     """Whether the residuals at one value are like those at the next, as any slow wave has them."""
     return bool(sums[1:] @ sums[:-1] > _LEAST_AGREEMENT * (sums @ sums))
+
+
+def _refined(frequency: float, x: Floats, scores: Floats, step: float) -> float:
+    """On scattered values, the periodogram's peak is a little off that of least squares."""
+    explained = []
+    for each in frequency - step, frequency, frequency + step:
+        columns = np.vstack([np.ones(len(x)), x, waves(x, 1 / each, 1)])
+        explained.append(find_basis(columns @ columns.T).explained(columns @ scores))
+    before, middle, after = explained
+    bend = 2 * middle - before - after
+    return frequency + step * float(np.clip((after - before) / bend / 2, -2, 2) if bend > 0 else 0)

@@ -61,7 +61,7 @@ def noticeable_fall(draft: Draft) -> float:
     return -draft.n * float(np.log1p(-min(least / draft.rss, _CURVE_PARTIAL)))
 
 
-def rests_on_few_rows(simpler: Draft, richer: Draft) -> bool:
+def rests_on_few_rows(simpler: Draft, richer: Draft, surcharge: float) -> bool:
     """Whether a richer draft's gain goes once a few rows that the simpler misses by far are gone.
 
     Leaving out one row at a time does not show this, where those rows lie together.
@@ -73,7 +73,7 @@ def rests_on_few_rows(simpler: Draft, richer: Draft) -> bool:
     before, after = (
         each.rss - each.residuals[worst] @ each.residuals[worst] for each in (simpler, richer)
     )
-    needed = coefficient_price(richer.n) * max(richer.rank - simpler.rank, 0.5)
+    needed = coefficient_price(richer.n) * max(richer.rank - simpler.rank, 0.5) + surcharge
     # Rows of little leverage leave the others' residuals as they are, so no refit is needed.
     is_light = (1 - simpler.slack[worst]).max() < _LIGHT_LEVERAGE
     if is_light and (before - after) * (richer.n - richer.rank) > 3 * needed * before:

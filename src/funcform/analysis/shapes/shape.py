@@ -89,7 +89,7 @@ def roundest(low: float, high: float, near: float) -> float:
     (1.0, 40.0, 3.5)
     """
     top = int(np.ceil(np.log10(max(abs(low), abs(high), 1e-300))))
-    for power in range(top, top - 13, -1):
+    for power in range(top + 1, top - 13, -1):
         for step in 10.0**power, 5 * 10.0 ** (power - 1):
             first, last = np.ceil(low / step - 1e-9), np.floor(high / step + 1e-9)
             if first <= last:

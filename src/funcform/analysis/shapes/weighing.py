@@ -172,7 +172,10 @@ class Weighing:
     def _better(self, best: Weighed, rival: Weighed, bar: float, simpler: Weighed) -> Weighed:
         if rival.merit <= max(best.merit, bar):
             return best
-        is_shaky = rival.shape.kind != "levels" and rests_on_few_rows(simpler.draft, rival.draft)
+        surcharge = max(rival.shape.surcharge - simpler.shape.surcharge, 0.0)
+        is_shaky = rival.shape.kind != "levels" and rests_on_few_rows(
+            simpler.draft, rival.draft, surcharge
+        )
         return best if is_shaky else rival
 
     def _best_cycle(self, simple: Weighed, best: Weighed, bar: float) -> Weighed:
