@@ -94,7 +94,7 @@ class Menu:
         cubes[:, 0] = x
         # Past two coefficients a spline is harder to explain than a hinge, and must lose a tie.
         cost = SURCHARGES["spline"]
-        curves = [(call("ns", inner, df), df, cost if df < 3 else 2 * cost) for df in dfs]
+        curves = [(call("ns", inner, df), df, cost + (df if df > 2 else 0)) for df in dfs]
         degrees = [
             degree
             for degree in _POLYNOMIALS
