@@ -50,8 +50,13 @@ class Source:
         self.present = None if self.gaps is None else ~(gaps if rows is None else gaps[rows])
 
     @cached_property
+    def _order(self) -> Ints:
+        return self.values.argsort()
+
+    @cached_property
     def ordered(self) -> Floats:
-        return np.sort(self.values if self.present is None else self.values[self.present])
+        order = self._order
+        return self.values[order if self.present is None else order[self.present[order]]]
 
     @cached_property
     def distinct(self) -> Floats:
@@ -60,15 +65,16 @@ class Source:
     @cached_property
     def cells(self) -> Ints:
         """Each row's cell."""
-        starts = self.distinct
-        if self.is_factor and starts[-1] == len(starts) - 1:
-            return self.values.astype(np.intp)
-        if len(starts) > MOST_CELLS and not self.is_factor:
+        if self.is_factor:
+            return (np.bincount(self.values) > 0).cumsum()[self.values] - 1
+        if len(starts := self.distinct) > MOST_CELLS:
             # The last values get cells to themselves, since a tail's runs would be wide.
             starts = np.union1d(
                 self.ordered[:: len(self.ordered) // 950 + 1], starts[np.r_[:32, -32:0]]
             )
-        return (starts.searchsorted(self.values, "right") - 1).clip(0)
+        ends, cells = self.values[self._order].searchsorted(starts[1:]), np.empty_like(self._order)
+        cells[self._order] = np.bincount(ends, minlength=len(cells)).cumsum()
+        return cells
 
     @cached_property
     def counts(self) -> Floats:
