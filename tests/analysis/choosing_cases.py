@@ -16,3 +16,20 @@ def awkward(n=300):
         gappy=table["z"].where(rng.random(n) > 0.2),
         sparse=table["g"].where(rng.random(n) > 0.6),
     )
+
+
+def many_levels():
+    """150 levels of g, some with one row, as the first has. Each lies in one region."""
+    rng = np.random.default_rng(0)
+    codes = np.r_[np.arange(150), rng.integers(5, 150, 500)]
+    x = rng.normal(50, size=len(codes))
+    return pd.DataFrame(
+        {
+            "y": x + rng.normal(size=150)[codes] + rng.normal(size=len(codes)),
+            "x": x,
+            "g": [f"g{code:03}" for code in codes],
+            "h": rng.choice(["p", "q"], len(codes)),
+            "region": [f"r{code % 7}" for code in codes],
+            "w": rng.uniform(0.5, 2, len(codes)),
+        }
+    )

@@ -7,11 +7,10 @@ import numpy as np
 
 from funcform.data.aliases import Floats, Ints, Progress
 from funcform.model.covariance import cluster_codes
-from funcform.model.cross_products import NEGLIGIBLE, find_basis
 from funcform.model.errors_choice import Errors
 from funcform.model.estimation import estimate
 from funcform.model.fit import Fit
-from funcform.model.solution import row_variances
+from funcform.model.leaving_out import leaving_out
 from funcform.model.timeline import timeline_of
 
 
@@ -48,13 +47,11 @@ def held_out_predictions(fit: Fit, folds: Sequence[Ints], progress: Progress) ->
     if not fit.fitted_family.is_gaussian:
         return _by_refitting(fit, folds, progress)
     solution, transform, predictions = fit._solution, fit.scale.transform, np.empty(fit.n)
-    root, identity = solution.centred_root, np.eye(solution.rank)
+    leave_out = leaving_out(solution)
     is_smeared = transform.has_mean and not transform.is_linear
     smearing = fit.predictor.smearing(by_weight=True) if is_smeared else None
     for done, rows in enumerate(folds, 1):
-        gram, products = solution.share_of(rows)
-        basis = find_basis(identity - gram, identity.diagonal())
-        step = root @ basis.coefficients(products)
+        step, unknown = leave_out(rows)
         if smearing:
             residuals = solution.residuals + solution.centred.times(step)
             spreads = None if smearing.spreads is None else smearing.spreads[rows]
@@ -63,11 +60,7 @@ def held_out_predictions(fit: Fit, folds: Sequence[Ints], progress: Progress) ->
         else:
             residuals = solution.residuals[rows] + solution.centred.take(rows).times(step)
             predictions[rows] = transform.inverse(fit.y[rows] - residuals)
-        if basis.rank < solution.rank:
-            # Directions that only this fold informs: a row with any part in them is unknown.
-            unseen = np.linalg.eigh(gram)[1][:, basis.rank :]
-            parts = row_variances(solution.centred.take(rows), root @ unseen)
-            predictions[rows[parts > NEGLIGIBLE * parts.max()]] = np.nan
+        predictions[rows[unknown]] = np.nan
         progress(done / len(folds))
     return predictions
 

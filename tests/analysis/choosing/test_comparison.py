@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import funcform as ff
-from funcform.model.cross_validation import split_rows
-from tests.analysis.choosing_cases import awkward
+from funcform.model.cross_validation import held_out_predictions, split_rows
+from tests.analysis.choosing_cases import awkward, many_levels
 from tests.reference import from_r
 
 
@@ -50,3 +50,19 @@ def test_a_level_of_one_row_is_noted():
 def test_different_responses_are_refused(cars):
     with pytest.raises(ff.FuncformError, match="different responses"):
         ff.compare(["dist ~ speed", "speed ~ dist"], cars)
+
+
+@pytest.mark.filterwarnings("ignore:Redundant")
+@pytest.mark.parametrize("terms", ["x + g + h", "0 + g + x", "region + x + g", "g + region + x"])
+def test_many_levels_are_validated_as_by_refitting_each_fold(terms):
+    table = many_levels()
+    fit, folds = ff.lm(f"y ~ {terms}", table, "w"), split_rows(len(table), 4, 0)
+    design, y, expected = fit.matrix.dense().T, table["y"].to_numpy(), np.empty(len(table))
+    for fold in folds:
+        roots = np.sqrt(table["w"].to_numpy())
+        roots[fold] = 0
+        fitted = design[fold] @ np.linalg.lstsq(design * roots[:, None], y * roots)[0]
+        expected[fold] = np.where(table["g"][fold].isin(table["g"].drop(fold)), fitted, np.nan)
+    found = held_out_predictions(fit, folds, lambda share: None)
+    assert np.isnan(expected[:5]).all()
+    assert found == pytest.approx(expected, nan_ok=True)

@@ -1,9 +1,11 @@
 from itertools import combinations
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import funcform as ff
-from tests.analysis.choosing_cases import awkward
+from tests.analysis.choosing_cases import awkward, many_levels
 
 
 @pytest.mark.filterwarnings("ignore:Redundant")
@@ -37,3 +39,17 @@ def test_an_ordered_factor_merges_only_neighbours(diamonds):
         for members in path.groups(k).values():
             start = path.levels.index(members[0])
             assert tuple(members) == path.levels[start : start + len(members)]
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+def test_a_long_path_agrees_with_refitting_its_groups(ordered):
+    table = many_levels()
+    table["g"] = pd.Categorical(table["g"], ordered=ordered)
+    path = ff.merge_path(ff.lm("y ~ x + h + g", table, "w"), "g")
+    for k in (149, 118, 117, 80, 30, 2):
+        merged = table.assign(g=ff.fct_collapse(table["g"], path.groups(k)))
+        fit = ff.lm("y ~ x + h + g", merged, "w")
+        assert merged["g"].nunique() == k
+        assert path.table["bic"][150 - k] == pytest.approx(fit.glance()["bic"].item())
+        heights = fit.predict(merged[:150].assign(x=50, h="p")).to_numpy().ravel()
+        assert np.ptp(heights - path.constants[150 - k]) < 1e-9

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy.linalg import blas
 
-from funcform.data.aliases import Floats
+from funcform.data.aliases import Floats, Ints
 from funcform.errors import FuncformError
 from funcform.formula.design import CodedTerm
 from funcform.formula.expression import Expression
@@ -15,6 +15,7 @@ from funcform.model.level_ties import finite_estimates
 
 # Among more groups than this, only those whose constants lie side by side are tried as pairs.
 _MOST_FOR_ALL_PAIRS = 100
+_ROUND = 32
 
 
 def level_effects(fit: Fit, variable: Expression) -> tuple[Floats, Floats]:
@@ -50,19 +51,46 @@ def closest_merges(
     amount of rank one. The rows are never needed. Levels that have an `order` merge only with
     their neighbours in it.
     """
-    covariance, leaders = np.asfortranarray(root @ root.T), np.array(order or range(len(effects)))
+    covariance, slots = root @ root.T, np.arange(len(effects))
+    leaders = np.array(order or range(len(effects)))
     while len(leaders) > 1:
-        if order or len(leaders) > _MOST_FOR_ALL_PAIRS:
-            line = leaders if order else leaders[np.argsort(effects[leaders])]
-            left, right = line[:-1], line[1:]
-        else:
-            left, right = (leaders[side] for side in np.triu_indices(len(leaders), 1))
-        gaps, own = effects[left] - effects[right], covariance.diagonal()
-        variances = own[left] + own[right] - 2 * covariance[left, right]
-        at = int(np.argmin(gaps**2 / variances))
-        shared = covariance[:, left[at]] - covariance[:, right[at]]
-        effects = effects - shared * (gaps[at] / variances[at])
-        covariance = blas.dger(-1 / variances[at], shared, shared, a=covariance, overwrite_a=True)
-        first, second = sorted((int(left[at]), int(right[at])))
-        leaders = leaders[leaders != second]
-        yield first, second, gaps[at] ** 2 / variances[at], effects
+        # Each round keeps a row for each group, and saves its changes up for one matrix product.
+        rows = slots[leaders]
+        effects, covariance = effects[rows], covariance.take(rows, 0).take(rows, 1)
+        renumbered = np.empty(slots.max() + 1, dtype=np.intp)
+        renumbered[rows] = apart = np.arange(len(rows))
+        slots, own = renumbered[slots], covariance.diagonal().copy()
+        changes = np.zeros((len(rows), min(_ROUND, len(rows) - 1)))
+        for change in changes.T:
+            left, right = _candidates(apart, effects, is_ordered=bool(order))
+            between = covariance[left, right] - _row_products(changes, left, right)
+            gaps, variances = effects[left] - effects[right], own[left] + own[right] - 2 * between
+            at = int(np.argmin(gaps**2 / variances))
+            a, b = left[at], right[at]
+            shared = covariance[a] - covariance[b] - changes @ (changes[a] - changes[b])
+            effects = effects - shared * (gaps[at] / variances[at])
+            change[:] = shared / np.sqrt(variances[at])
+            own -= change**2
+            kept, gone = (a, b) if leaders[a] < leaders[b] else (b, a)
+            apart, slots[slots == gone] = apart[apart != gone], kept
+            wald = gaps[at] ** 2 / variances[at]
+            yield int(leaders[kept]), int(leaders[gone]), wald, effects[slots]
+        leaders = leaders[apart]
+        covariance = blas.dgemm(
+            -1.0, changes, changes, 1.0, covariance.T, trans_b=True, overwrite_c=True
+        ).T
+
+
+def _candidates(groups: Ints, effects: Floats, is_ordered: bool) -> tuple[Ints, Ints]:
+    """The pairs of groups that may merge next."""
+    if not is_ordered and len(groups) <= _MOST_FOR_ALL_PAIRS:
+        left, right = np.triu_indices(len(groups), 1)
+        return groups[left], groups[right]
+    line = groups if is_ordered else groups[np.argsort(effects[groups])]
+    return line[:-1], line[1:]
+
+
+def _row_products(rows: Floats, left: Ints, right: Ints) -> Floats:
+    if len(left) > len(rows):
+        return (rows @ rows.T)[left, right]
+    return np.einsum("ij,ij->i", rows.take(left, 0), rows.take(right, 0))
