@@ -17,6 +17,9 @@ from funcform.session.notebooks import find_notebook, write_notebook
 
 def main(argv: Sequence[str] | None = None) -> None:
     """Run the command, or exit with one line that says why not."""
+    # jsonschema would spend seconds building this optional parser, for the "iri" format, which no
+    # schema of Jupyter's uses. Kernels are other processes, and can still import it.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     known, rest = _parser().parse_known_args(argv)
     options = vars(known)
     folder = Path(options.pop("dir")).expanduser()

@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 from contextlib import suppress
 from decimal import Decimal
 
@@ -329,3 +331,12 @@ def test_an_update_keeps_what_it_is_not_given(cars):
 def test_a_bad_choice_of_rows_is_refused(cars, rows, message):
     with pytest.raises(ff.FuncformError, match=message):
         ff.lm("dist ~ speed", cars).update(rows=rows)
+
+
+def test_a_first_summary_loads_no_library_that_is_slow_to_import():
+    script = (
+        "import sys, funcform as ff; repr(ff.lm('dist ~ speed', ff.datasets.cars()).summary()); "
+        "print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"statsmodels", "scipy.stats", "scipy.optimize", "matplotlib"} & set(loaded)

@@ -1,7 +1,6 @@
 """The covariance of scores that are correlated over time (Newey and West, 1987 and 1994)."""
 
 import numpy as np
-from scipy import ndimage
 
 from funcform.data.aliases import Floats, Ints
 from funcform.errors import FuncformError
@@ -21,6 +20,8 @@ def autocorrelated_meat(solution: Solution, order: Ints, intercept: bool) -> tup
 
     The scores are prewhitened by a first-order autoregression (Andrews and Monahan, 1992).
     """
+    from scipy import ndimage  # Slow to import, and few fits need it.
+
     if not can_estimate(solution):
         raise FuncformError(
             "HAC errors need over twice as many rows as coefficients, and at most "

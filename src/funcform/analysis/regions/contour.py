@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy.interpolate import CubicSpline
 
 from funcform.analysis.regions.ellipse import Region, choose_terms
 from funcform.data.aliases import Floats
@@ -50,6 +49,8 @@ class Contour:
 
 def likelihood_contour(fit: Fit, region: Region, n: int = 120) -> Contour:
     """Where the profile deviance has risen as far as the classical `region`'s level allows."""
+    from scipy.interpolate import CubicSpline  # Slow to import, and only glm's fits need it.
+
     known = _MEASURED.setdefault(fit, {})
     if region.terms not in known:
         known[region.terms] = _measure(fit, region)
