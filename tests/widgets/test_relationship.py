@@ -101,7 +101,7 @@ def test_merging_the_best_colours_shows_the_call_and_the_cost_and_can_be_undone(
     parts(explorer, ipywidgets.SelectMultiple)[0].value = ("G", "F", "E", "D")
     control(explorer, "Merge").click()
     assert explorer.levels[:3] == ["J", "I", "H"]
-    for expected in ("fct_collapse", '"DEFG": ["D", "E", "F", "G"]', "17.4%", "6,301"):
+    for expected in ("fct_collapse", '"DEFG": ["G", "F", "E", "D"]', "17.4%", "6,301"):
         assert expected in text(explorer)
     control(explorer, "Undo").click()
     assert (len(explorer.levels), explorer.merges) == (7, {})
@@ -240,3 +240,28 @@ def test_frames_that_a_click_outdates_are_dropped(cars):
     assert first in picture.frame["keep"]
     explorer.left_out = [3]
     assert picture.frame["keep"] == [picture.frame["key"]]
+
+
+@pytest.mark.parametrize(
+    ("levels", "ordered", "name"),
+    [("GFED", True, "DEFG"), (["Feb", "Jan", "Mar"], False, "Jan+Feb+Mar")],
+)
+def test_a_merge_by_hand_is_named_as_the_merge_path_names_it(cars, levels, ordered, name):
+    data = cars.assign(g=pd.Categorical(np.resize(list(levels), 50), list(levels), ordered))
+    explorer = ff.LevelExplorer(data, "speed", "dist", by="g")
+    explorer.merge(list(levels))
+    assert explorer.levels == list(ff.merge_path(ff.lm("dist ~ g", data), "g").groups(1)) == [name]
+
+
+def test_the_work_done_in_a_pause_sends_every_planned_frame(cars, monkeypatch):
+    """The idle thread hides errors, so its tasks are run here, where they show."""
+    explorer, tasks = ff.ScatterExplorer(cars, "speed", "dist"), []
+    (picture,) = parts(explorer, Picture)
+    monkeypatch.setattr(explorer._idle, "start", lambda *lists, urgent=(): tasks.extend(*lists))
+    picture.is_open = True
+    explorer._handle({"type": "opened"})
+    for task in tasks:
+        task()
+    ahead = list(explorer._planned)[1:]
+    assert len(ahead) > 3
+    assert all(picture.holds(key, complete=False) for key in ahead)

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from funcform.analysis.choosing.merging import MergePath, group_name, merge_path
+from funcform.analysis.columns.screening import natural_order
 from funcform.data.aliases import Progress
 from funcform.data.columns import level_name
 from funcform.errors import FuncformError, did_you_mean
@@ -55,9 +56,8 @@ class Merger:
         groups = dict(merges)
         members = {member for level in picked for member in groups.pop(level, (level,))}
         ordered = [level for level in self.levels(column, ()) if level in members]
-        # Letters run together into a name, which reads best in the alphabet's order.
-        if all(len(level) == 1 and level.isalpha() for level in ordered):
-            ordered.sort()
+        if self._space.kind(column) == "factor" and not self._space.factor(column, ()).ordered:
+            ordered = [ordered[at] for at in natural_order(ordered) or range(len(ordered))]
         return (*groups.items(), (name or group_name(ordered, taken), tuple(ordered)))
 
     def _groups(self, merging: Merging) -> Merges:

@@ -31,14 +31,17 @@ _MOST_REFITTED = 40
 def group_name(members: Iterable[Hashable], taken: Collection[Hashable] = ()) -> str:
     """A readable name for merged levels, which is none of the `taken` ones.
 
-    >>> group_name("DEFG"), group_name(["Very Good", "Premium"]), group_name("AB", ["AB"])
+    >>> group_name("GFED"), group_name(["Very Good", "Premium"]), group_name("AB", ["AB"])
     ('DEFG', 'Very Good+Premium', 'A+B')
     """
     names, used = [level_name(each) for each in members], {level_name(each) for each in taken}
+    if are_letters := all(len(name) == 1 and name.isalpha() for name in names):
+        # Letters run together into a name, which reads best in the alphabet's order.
+        names.sort(key=str.casefold)
     joined = "+".join(names)
     if len(joined) > _LONGEST_NAME and len(names) > 3:
         joined = f"{names[0]}+{names[1]}+{len(names) - 2} more"
-    elif all(len(name) == 1 and name.isalpha() for name in names) and "".join(names) not in used:
+    elif are_letters and "".join(names) not in used:
         return "".join(names)
     numbered = (joined if number == 1 else f"{joined} ({number})" for number in count(1))
     return next(name for name in numbered if name not in used)
