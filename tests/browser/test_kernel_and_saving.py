@@ -107,3 +107,19 @@ def test_the_users_own_tornado_settings_are_kept_beside_the_raised_message_limit
         return request.done.then(reply => reply.content.status);
     }"""
     assert page.evaluate(send) == "ok"
+
+
+def test_a_progress_bar_leaves_no_mark(page):
+    source = """import time
+from funcform.analysis.progress import progress_or_bar
+with progress_or_bar(None, "Waiting") as report:
+    for step in range(10):
+        time.sleep(0.15)
+        report(step / 10)
+"done" """
+    run_in_cell(page, 1, source)
+    output = page.locator(".jp-Cell").nth(1).locator(".jp-OutputArea")
+    expect(output).to_contain_text("'done'")
+    expect(output).not_to_contain_text("Waiting")
+    expect(output.locator("[data-mime-type$='stdout']")).to_have_count(1)
+    expect(output.locator("[data-mime-type$='stderr']")).to_have_count(0)

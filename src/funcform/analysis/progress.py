@@ -1,5 +1,6 @@
 """Report a long computation's progress: in stages, and on a bar if no callback is given."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -13,7 +14,7 @@ _FORMAT = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
 
 @contextmanager
 def progress_or_bar(progress: Progress | None, label: str) -> Iterator[Progress]:
-    """The caller's callback or, failing that, a bar on stderr that appears after a second.
+    """The caller's callback or, failing that, a bar that appears after a second.
 
     >>> with progress_or_bar(print, "Counting") as report:
     ...     report(0.5)
@@ -22,7 +23,11 @@ def progress_or_bar(progress: Progress | None, label: str) -> Iterator[Progress]
     if progress is not None:
         yield progress
         return
-    with tqdm(total=1.0, desc=label, delay=DELAY_SECONDS, leave=False, bar_format=_FORMAT) as bar:
+    # Jupyter paints stderr as an error, and keeps the paint when the bar has gone.
+    stream = sys.stdout if type(sys.stdout).__module__.startswith("ipykernel") else sys.stderr
+    with tqdm(
+        total=1.0, desc=label, file=stream, delay=DELAY_SECONDS, leave=False, bar_format=_FORMAT
+    ) as bar:
         yield lambda share: bar.update(share - bar.n)
 
 
