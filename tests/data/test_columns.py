@@ -94,3 +94,9 @@ def test_weights_are_a_name_an_array_or_a_series_matched_by_label():
 def test_unusable_weights_are_refused(weights, message):
     with pytest.raises(FuncformError, match=message):
         as_weights(weights, pd.DataFrame({"x": [1, 2]}))
+
+
+@pytest.mark.parametrize("dtype", ["float16", "halffloat[pyarrow]"])
+def test_half_precision_numbers_serve_as_a_factor(dtype):
+    factor = as_factor(pd.Series(np.array([2, 0.5, np.nan, 2], dtype="float16")).astype(dtype))
+    assert (factor.categories.tolist(), factor.codes.tolist()) == ([0.5, 2], [1, 0, -1, 1])

@@ -186,3 +186,10 @@ def test_a_slope_too_slight_to_read_is_also_told_over_the_whole_range():
     effects = ff.lm("y ~ x", planted(lambda x, b: x).eval("x = x * 1e7")).effects()
     assert len(effects) == 1
     assert re.search(r"From x .* y rises by 9\d", repr(effects))
+
+
+def test_one_percentage_point_is_singular_either_way(trial):
+    fit = ff.glm("cbind(yes, no) ~ arm", trial.assign(yes=[49, 50], no=[51, 50]))
+    assert "is 1 percentage point below" in fit.effects().sentence[0]
+    assert fit.scale.amount(-1) == "−1 percentage point"
+    assert str(fit.scale.gap(0.04)) == "1 percentage point"

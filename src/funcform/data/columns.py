@@ -133,6 +133,9 @@ def as_factor(values: Any, name: str = "values") -> pd.Categorical:
 
 def factorized(column: pd.Series) -> tuple[Ints, pd.Index]:
     """A code for each row, -1 where it is missing, and the distinct values as they first appear."""
+    if column.dtype.kind == "f" and column.dtype.itemsize == 2:
+        # Neither pandas nor Arrow can index or sort half-precision floats.
+        column = column.astype(np.float32)
     try:
         return pd.factorize(column)
     except (TypeError, NotImplementedError, OverflowError):

@@ -62,7 +62,7 @@ class ChanceScale(LinkScale):
 
     def amount(self, change: float, digits: int = 3) -> str:
         size = with_minus(number(change, digits))
-        return f"{size} {POINTS.removesuffix('s') if size == '1' else POINTS}"
+        return f"{size} {POINTS.removesuffix('s') if size in ('1', '−1') else POINTS}"
 
     def gap(self, difference: float, directed: bool = False) -> Gap:
         """Taken about the share of yeses in all."""
