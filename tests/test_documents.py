@@ -1,5 +1,6 @@
 """The notebooks and the manual's examples run, and the notebooks are saved fit to read."""
 
+import doctest
 import re
 from pathlib import Path
 
@@ -36,3 +37,9 @@ def test_a_pages_examples_run_and_its_links_lead_somewhere(path, tmp_path, monke
         exec(example, names)
     links = re.findall(r"\]\((?!http)([^)#\s]+)[^)]*\)", page)
     assert [link for link in links if not (path.parent / link).exists()] == []
+
+
+def test_the_readme_shows_what_funcform_prints():
+    flags = doctest.NORMALIZE_WHITESPACE
+    result = doctest.testfile(str(PAGES[0]), False, optionflags=flags, encoding="utf-8")
+    assert result.attempted > result.failed == 0

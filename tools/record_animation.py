@@ -8,9 +8,12 @@ from PIL import Image
 from tests.browser.lab import jupyterlab, run_in_cell, slider
 
 TARGET = Path(__file__).resolve().parents[1] / "docs" / "sliders.gif"
-SETUP = "import funcform as ff\ndf = ff.datasets.diamonds(clean=True)"
+SETUP = """import funcform as ff
+from statsmodels.datasets import nile
+river, df = nile.load_pandas().data, ff.datasets.diamonds(clean=True)"""
 HEIGHT = 600
 SCRIPT = {
+    'ff.ScatterExplorer(river, "year", "volume")': [("Shape", "ArrowRight")] * 5,
     'ff.ScatterExplorer(df, "carat", "price")': [("x power", "ArrowLeft")] * 3
     + [("y power", "ArrowLeft")] * 3,
     'ff.LevelExplorer(df, "carat", "price")': [("Predictor", "ArrowRight")] * 2,
