@@ -172,7 +172,7 @@ class Weighing:
     def _better(self, best: Weighed, rival: Weighed, bar: float, simpler: Weighed) -> Weighed:
         if rival.merit <= max(best.merit, bar):
             return best
-        surcharge = max(rival.shape.surcharge - simpler.shape.surcharge, 0.0)
+        surcharge = 0.0 if rival.shape.is_simple else rival.shape.surcharge
         is_shaky = rival.shape.kind != "levels" and rests_on_few_rows(
             simpler.draft, rival.draft, surcharge
         )
