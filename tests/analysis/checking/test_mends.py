@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import funcform as ff
+from funcform.analysis.checking.mends import free_slopes
 from tests.classics import classic
 
 
@@ -29,3 +30,9 @@ def test_the_responses_power_is_the_mend_where_it_cures():
 def test_anscombes_parabola_is_mended_by_a_parabola():
     fit = ff.lm("y2 ~ x2", classic("anscombe"))
     assert ff.check_continuous(fit, "x2").linear.mend == "y2 ~ poly(x2, 2)"
+
+
+def test_slopes_that_are_equal_get_no_mend():
+    x = np.tile(np.arange(20.0), 2)
+    table = {"x": x, "g": np.repeat(["a", "b"], 20), "y": x + x % 2}
+    assert free_slopes(ff.lm("y ~ x + g", table), "x", "g") == ""

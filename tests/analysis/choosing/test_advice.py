@@ -35,8 +35,9 @@ def test_only_an_exact_restatement_is_set_aside(rng):
     assert "Leave out lg and near: restates signal." in found.steps
 
 
-def test_near_duplicates_whose_difference_matters_are_both_kept(rng):
-    before = rng.normal(100, 15, 300)
+@pytest.mark.parametrize("spread", [15, 500])
+def test_near_duplicates_whose_difference_matters_are_both_kept(rng, spread):
+    before = rng.normal(100, spread, 300)
     after = before + rng.normal(0, 2, 300)
     table = {"before": before, "after": after, "y": 2 * (before - after) + rng.normal(0, 0.7, 300)}
     coef = ff.suggest(table, "y").fit.coef
@@ -125,3 +126,17 @@ def test_a_failed_check_is_told(rng):
     x = rng.uniform(0, 10, 3000)
     table = {"x": x, "y": np.sin(x**2) + rng.normal(0, 0.2, 3000) + x / 3 - 9}
     assert "A check of x still fails" in steps(ff.suggest(table, "y"))
+
+
+def test_an_interaction_with_an_empty_cell_is_not_proposed(rng):
+    a, b = rng.integers(0, 3, (2, 900))
+    table = pd.DataFrame({"a": a, "b": b, "y": a * b + rng.normal(size=900)}).query("a + b > 0")
+    assert not ff.suggest(table.astype({"a": str, "b": str}), "y").fit.coef.isna().any()
+
+
+def test_a_column_that_would_cost_half_the_rows_is_left_out_and_named(rng):
+    x, z = rng.normal(size=(2, 400))
+    y = 2 * x + z + rng.normal(size=400)
+    found = ff.suggest({"x": x, "z": np.where(np.arange(400) % 2, z, np.nan), "y": y}, "y")
+    assert found.formula == "y ~ x"
+    assert "Leave out z: it helps, but is missing in 200 rows." in found.steps

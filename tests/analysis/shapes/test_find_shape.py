@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from plotnine.data import meat, mpg
 
 import funcform as ff
 from benchmarks.suggestion_rates import SHAPES, names_shape
@@ -74,10 +75,13 @@ def test_a_few_wild_rows_earn_no_curve():
     assert ff.find_shape(ff.lm("log(brain) ~ 1", classic("animals")), "body").shape == "power"
 
 
-def test_a_few_scattered_values_earn_no_cycle():
-    rng = np.random.default_rng(1)
-    sizes, own = rng.uniform(1, 7, 30).round(1), rng.normal(size=30)
-    assert found(table(lambda x: own.repeat(10), sizes.repeat(10), sd=0.3)).shape != "cycle"
+def test_engine_sizes_earn_no_cycle():
+    assert ff.find_shape(ff.lm("hwy ~ poly(displ, 2) + drv", mpg), "displ").shape != "cycle"
+
+
+@pytest.mark.parametrize("kind", ["beef", "turkey"])
+def test_monthly_figures_repeat_each_year(kind):
+    assert "cycle(date, 365.25" in ff.find_shape(ff.lm(f"{kind} ~ 1", meat), "date").formula
 
 
 def test_a_shape_keeps_the_columns_interactions():
