@@ -25,9 +25,9 @@ from .errors import FuncformError as FuncformError
 from .errors import FuncformWarning as FuncformWarning
 from .model.anova import anova as anova
 from .model.fit import Fit as Fit
-from .model.fit import glm as glm
-from .model.fit import lm as lm
-from .model.fit import rlm as rlm
+from .model.fitting import glm as glm
+from .model.fitting import lm as lm
+from .model.fitting import rlm as rlm
 from .plots.choosing import plot_merge_path as plot_merge_path
 from .plots.choosing import plot_ranking as plot_ranking
 from .plots.diagnostics import plot_diagnostics as plot_diagnostics

@@ -1,8 +1,7 @@
-"""`lm`, `glm` and `rlm`, and the fitted model that they return."""
+"""The fitted model that `lm`, `glm` and `rlm` return."""
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -29,80 +28,9 @@ from funcform.model.link_scale import scale_of
 from funcform.model.prediction import Predictor
 from funcform.model.problem import Problem
 from funcform.model.response_scale import ResponseScale
-from funcform.model.responses import take_response
 from funcform.model.robust import estimate_robustly
 from funcform.model.spec import Spec
 from funcform.text import counted, listing, number
-
-
-def lm(
-    formula: str,
-    data: Table,
-    weights: Any = None,
-    *,
-    vcov: str | None = None,
-    cluster: str | None = None,
-    time: str | None = None,
-) -> "Fit":
-    """Fit a linear model from an R formula. `weights` is a column's name or one number a row.
-
-    The errors are classical, or of the kind `vcov`. `cluster` names a column whose groups of rows
-    are not independent; `time`, one along which neighbouring rows are not.
-
-    >>> from funcform import datasets
-    >>> lm("dist ~ speed", datasets.cars()).coef.round(4).to_dict()
-    {'(Intercept)': -17.5791, 'speed': 3.9324}
-    """
-    fit = Fit(Spec.read(formula, data, weights, Errors.read(vcov, cluster, time)))
-    _warn(fit.problems)
-    return fit
-
-
-def glm(
-    formula: str,
-    data: Table,
-    family: str | None = None,
-    weights: Any = None,
-    *,
-    vcov: str | None = None,
-    cluster: str | None = None,
-    time: str | None = None,
-) -> "Fit":
-    """Fit a yes-or-no response, or a count. The other arguments are `lm`'s.
-
-    `family` is "binomial", "poisson", "quasipoisson" or "negbin". With none, two values mean
-    binomial, and whole numbers from 0 up mean negative binomial.
-
-    >>> from funcform import datasets
-    >>> glm("I(dist > 40) ~ speed", datasets.cars()).family
-    'binomial'
-    """
-    spec = Spec.read(formula, data, weights, Errors.read(vcov, cluster, time))
-    response = take_response(spec.formula.response, spec.table, family, for_glm=True)
-    fit = Fit(replace(spec, family=response.family))
-    _warn(fit.problems)
-    return fit
-
-
-def rlm(
-    formula: str,
-    data: Table,
-    weights: Any = None,
-    *,
-    vcov: str | None = None,
-    cluster: str | None = None,
-    time: str | None = None,
-) -> "Fit":
-    """Fit a linear model that wild rows cannot sway, by MM estimation. The arguments are `lm`'s.
-
-    >>> data = {"x": range(10), "y": [0.1, 0.9, 2.1, 2.9, 4.1, 4.9, 6.1, 6.9, 8.1, 90]}
-    >>> print(rlm("y ~ x", data).coef["x"].round(2))
-    1.0
-    """
-    spec = Spec.read(formula, data, weights, Errors.read(vcov, cluster, time))
-    fit = Fit(replace(spec, is_robust=True))
-    _warn(fit.problems)
-    return fit
 
 
 def require_fit(fit: object, needed_by: str, takes_robust: bool = False) -> None:
@@ -118,7 +46,7 @@ def require_fit(fit: object, needed_by: str, takes_robust: bool = False) -> None
         )
 
 
-def _warn(notes: list[str], depth: int = 3) -> None:
+def warn_of(notes: list[str], depth: int = 3) -> None:
     for note in notes:
         warnings.warn(note, FuncformWarning, stacklevel=depth)
 
@@ -161,7 +89,7 @@ class Fit:
         In `formula`, a `.` stands for that side of this fit's. `rows` is True or False for each
         row, or the labels of those to keep.
 
-        >>> from funcform import datasets
+        >>> from funcform import datasets, lm
         >>> cars = datasets.cars()
         >>> lm("dist ~ speed", cars).update("log(.) ~ . + I(speed^2)", cars.speed > 10).formula
         'log(dist) ~ speed + I(speed^2)'
@@ -330,7 +258,7 @@ class Fit:
     def warned_covariance(self, vcov: Any, cluster: str | None) -> Covariance:
         """As `covariance`, for results that have no room for a note."""
         covariance = self.covariance(vcov, cluster)
-        _warn(covariance.notes, depth=4)
+        warn_of(covariance.notes, depth=4)
         return covariance
 
     def vcov(self, kind: str | None = None, cluster: str | None = None) -> pd.DataFrame:

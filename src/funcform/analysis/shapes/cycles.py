@@ -23,8 +23,7 @@ _REPEATS_ON_A_CURVE = 7
 # Hours, days, weeks and months in longer spans, and days in a year and in a lunar month.
 _CALENDAR = (7, 12, 24, 52, 168, 365.25, 1, 4, 29.53)
 _CALENDAR_SLACK = 0.005
-# Some wave passes through any few scattered values.
-_VALUES_PER_REPEAT, _LEAST_AGREEMENT = 10, 0.1
+_LEAST_AGREEMENT = 0.1
 
 
 def cycles(source: Source, beside: Draft, on_curve: bool) -> Iterator[tuple[Shape, int, float]]:
@@ -100,8 +99,6 @@ def _periods(source: Source, scores: Floats, noise: float, on_curve: bool) -> di
         slack = _CALENDAR_SLACK * near * source.is_date
         if usual := next((p for p in _CALENDAR if low - slack <= p <= high + slack), None):
             found |= {usual: _SEARCH} if usual <= (span + width) / 2 * 1.01 else {}
-        elif is_scattered and len(distinct) < _VALUES_PER_REPEAT * repeats:
-            break
         elif multiple == 1 and (not on_curve or repeats >= _REPEATS_ON_A_CURVE):
             found[float(f"{near:.{3 + int(np.log10(repeats))}g}")] = cost + 4
             found[roundest(low, high, near)] = cost
