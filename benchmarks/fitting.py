@@ -13,7 +13,7 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 
 import funcform as ff
-from benchmarks.tables import sales, wide
+from benchmarks.tables import sales, wide, with_other_columns
 from benchmarks.timing import note, report, seconds
 
 SIZES = (50, 50_000, 1_000_000)
@@ -49,11 +49,15 @@ def time_fits(n_rows):
     if 1000 < n_rows < HUGE:
         table = wide(n_rows)
         cases.append(("200 columns", "y ~ " + " + ".join(table.columns[:-1]), table, 201))
+    if n_rows < HUGE:
+        cases.append(("20 other columns", FEW_LEVELS, with_other_columns(data, 20), 7))
+        cases.append(("one slope", "price ~ size", data[["price", "size"]], 2))
+    target = 5 if n_rows > 50 else 1
     for label, formula, table, width in cases:
         peer = ("smf.ols", lambda f=formula, t=table: str(peer_fit(f, t).summary()))
         fits = n_rows * width <= MOST_CELLS_FOR_PEER
         ours = partial(summarised, formula, table)
-        beside(f"lm and summary, {label}", n_rows, ours, *peer * fits, target=1 + (n_rows > 50))
+        beside(f"lm and summary, {label}", n_rows, ours, *peer * fits, target=target)
     if 1000 < n_rows < HUGE:
         design = partial(formulaic.model_matrix, MANY_LEVELS, data, output="numpy")
         ours = partial(ff.lm, MANY_LEVELS, data)
@@ -88,6 +92,19 @@ def time_results(n_rows):
         beside(what, n_rows, ours, "statsmodels", theirs)
     beside("effects", n_rows, lambda: fresh(fit).effects())
     beside("equation", n_rows, lambda: fresh(fit).equation())
+
+
+def time_robust(n_rows):
+    data = sales(n_rows).dropna()
+    beside("rlm", n_rows, lambda: ff.rlm(FEW_LEVELS, data))
+    series = ff.lm(FEW_LEVELS, data.assign(day=np.arange(len(data))))
+    peer = peer_fit(FEW_LEVELS, data)
+    lags = int(4 * (n_rows / 100) ** (2 / 9))
+
+    def theirs():
+        return peer.get_robustcov_results("HAC", maxlags=lags).cov_params()
+
+    beside("vcov, HAC", n_rows, lambda: fresh(series).covariance("HAC"), "statsmodels", theirs)
 
 
 def time_bootstrap(label, fit, n, target):
@@ -162,6 +179,7 @@ def run():
     for n_rows in SIZES:
         time_fits(n_rows)
         time_results(n_rows)
+        time_robust(n_rows)
         time_verbs(n_rows)
     time_fits(HUGE)
     four_cs = "log(price) ~ log(carat) + cut + color + clarity"

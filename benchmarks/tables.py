@@ -24,6 +24,18 @@ def sales(n_rows, seed=0):
     return pd.DataFrame({"price": price, "size": size, "age": age, "kind": kind, "shop": shop})
 
 
+def with_other_columns(table, count, seed=0):
+    """More columns of no interest: numbers, counts, a few levels and many, in turn."""
+    rng, n_rows = np.random.default_rng(seed), len(table)
+    makers = [
+        lambda: rng.normal(size=n_rows),
+        lambda: rng.poisson(20, n_rows),
+        lambda: text_column(rng, n_rows, 4, "sort")[0],
+        lambda: text_column(rng, n_rows, min(n_rows // 5, 5_000), "place")[0],
+    ]
+    return table.assign(**{f"other{index}": makers[index % 4]() for index in range(count)})
+
+
 def wide(n_rows, n_columns=200, seed=0):
     """y, and correlated columns x0, x1, ... of which the first five matter."""
     rng = np.random.default_rng(seed)

@@ -15,7 +15,7 @@ from funcform.data.aliases import Floats, Ints
 # This leaves a direction that the rows in use lack, such as a rare level, as it was.
 _RIDGE = 1e-10
 _MOST_PAIRED = 12
-_CONCENTRATIONS, _FINALISTS = 2, 4
+_CONCENTRATIONS, _FINALISTS = 2, 16
 
 
 def weighted_steps(basis: Floats, residuals: Floats, weights: Floats) -> Floats:
@@ -51,7 +51,8 @@ def trimmed_step(basis: Floats, residuals: Floats, n_random: int) -> tuple[Float
     for done in range(_CONCENTRATIONS + 1):
         squares = np.square(residuals - steps @ basis)
         ordered = np.sort(squares, axis=1)
-        best = np.argsort(ordered[:, :n_kept].sum(axis=1))[: 4 * _FINALISTS >> 2 * done]
+        n_best = 1 if done == _CONCENTRATIONS else min(len(steps) // 3, _FINALISTS) or 1
+        best = np.argsort(ordered[:, :n_kept].sum(axis=1))[:n_best]
         kept = squares[best] <= ordered[best, n_kept - 1, None]
         if done == _CONCENTRATIONS:
             reach = special.ndtri(0.5 + (n_kept - rank / 2) / (2 * n - rank + 1))

@@ -1,5 +1,7 @@
 """Why rows may lie far from a fit though it is the model that is at fault, and not they."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from funcform.data.aliases import Bools, Floats, Ints
@@ -51,7 +53,7 @@ def _carry_on_a_tail(deletion: Deletion, others: Ints) -> bool:
     """Whether skewed residuals would reach as far, were their long tail exponential."""
     residuals = deletion.residuals[deletion.rows] / deletion.spreads
     side = np.sign(residuals[0])
-    if (np.sign(residuals) != side).any():
+    if (np.sign(residuals) != side).any() or deletion.sizes.max() > 0.8 * FAR:
         return False
     rest = np.sort(side * deletion.residuals[others])
     n, middle = len(rest), rest[len(rest) // 2]
@@ -60,14 +62,19 @@ def _carry_on_a_tail(deletion: Deletion, others: Ints) -> bool:
         return False
     mean_excess = rest[n // 2 :].mean() - middle
     excess = np.sort(side * residuals)[len(residuals) // 2] - middle
-    return bool(excess < mean_excess * (np.log(len(deletion.residuals) / len(residuals)) + 6))
+    return bool(excess < mean_excess * (np.log(len(deletion.residuals) / len(residuals)) + 4.5))
 
 
 def _follow_a_trend(evidence: Evidence, deletion: Deletion, others: Ints) -> bool:
     """Whether they only carry on a bend or a widening that the others show."""
     solution, rows, residuals = evidence.solution, deletion.rows, deletion.residuals
     # Nothing can be carried as far as rows that are isolated among the predictors.
-    if np.median(deletion.spreads**2 - 1) > _ISOLATED * solution.leverage[others].max():
+    sample = evidence.sample
+    leverage = replace(solution, centred=sample.matrix, weights=sample.weights).leverage
+    if (
+        np.median(deletion.spreads**2 - 1)
+        > _ISOLATED * leverage[np.isin(sample.rows, others)].max()
+    ):
         return False
     both, known = np.concatenate([others, rows]), residuals[others]
     fitted = solution.centred.take(both).times(solution.coef + solution.root @ deletion.step)
@@ -80,11 +87,11 @@ def _follow_a_trend(evidence: Evidence, deletion: Deletion, others: Ints) -> boo
         if sizes.max() < FAR and _are_among_wide_rows(as_fitted, along, len(others)):
             return True
         bend = _carried_on(np.array([roots, roots * along, roots * along**2]), known, 6)
-        if bend is not None and 0.2 < np.median(bend / residuals[rows]) < 3:
+        if bend is not None and 0.2 < (bend / residuals[rows])[sizes.argmax()] < 3:
             return True
         for trend in along, np.abs(along):
             widths = _carried_on(np.array([np.ones(len(both)), trend]), np.abs(known), 2.5)
-            if widths is not None and np.median(4 * widths / sizes) > np.abs(known).mean():
+            if widths is not None and np.min(4.5 * widths / sizes) > np.abs(known).mean():
                 return True
     return False
 

@@ -6,6 +6,7 @@ others are given back, as in Hadi and Simonoff (1993).
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import special
@@ -18,6 +19,7 @@ from funcform.model.trimming import trimmed_step
 
 _FEWEST_ROWS, _MOST_STARTS, _MOST_SEARCHED, _MOST_TRIMMED = 200, 200, 16, 300
 _MOST_SHARE, _FEWEST_SPARE, _MOST_ROUNDS = 0.3, 5, 5
+_MOST_LEVERAGES = 5_000
 _CHANCE = 0.02
 FAR = 10.0
 """A residual of this many standard errors has no innocent cause."""
@@ -63,10 +65,11 @@ class Deletion:
             forms[parts > 1e-8 * parts.max()] = np.inf
         return Deletion(rows, step, root, np.sqrt(variance), residuals, np.sqrt(1 + forms))
 
-    @property
+    @cached_property
     def sizes(self) -> Floats:
         """Each row's residual without its sign, in standard errors."""
-        sizes = np.abs(self.residuals) / self.sigma
+        sizes = np.abs(self.residuals)
+        sizes /= self.sigma
         sizes[self.rows] /= self.spreads
         return sizes
 
@@ -104,7 +107,7 @@ def _suspects(solution: Solution, most: int) -> Ints:
         places = np.intersect1d(places, list(matrix.plain))[:_MOST_TRIMMED]
     residuals, rows = (
         solution.weighted_residuals,
-        spread_rows(n, max(_FEWEST_ROWS, 8 * len(places))),
+        spread_rows(n, max(_FEWEST_ROWS, 5 * len(places))),
     )
     columns = (matrix if len(rows) == n else matrix.take(rows)).dense()[places]
     roots = 1.0 if solution.weights is None else np.sqrt(solution.weights)
@@ -112,12 +115,17 @@ def _suspects(solution: Solution, most: int) -> Ints:
     basis, change = find_basis(columns @ columns.T), np.zeros(matrix.n_columns)
     scale = np.sqrt(solution.variance)
     if basis.rank:
-        n_random = min(3 << basis.rank, _MOST_STARTS) if basis.rank <= _MOST_SEARCHED // 2 else 0
-        step, scale = trimmed_step(basis.coordinates(columns), residuals[rows], n_random + 12)
+        n_random = (
+            min(12 + (3 << basis.rank), _MOST_STARTS) if basis.rank <= _MOST_SEARCHED // 2 else 0
+        )
+        step, scale = trimmed_step(basis.coordinates(columns), residuals[rows], n_random)
         change[places[basis.kept]] = basis.inverse.T @ step
     sizes = matrix.times(change)
     sizes *= roots
     np.abs(np.subtract(sizes, residuals, out=sizes), out=sizes)
+    if len(rows) < n:
+        # The trimmed fit is closer to its own rows than to the others.
+        scale = max(scale, np.sort(sizes[:: n // 999 + 1])[n // (n // 999 + 1) // 2] / 0.6745)
     rows = np.flatnonzero(sizes > _IN_COMPANY * -special.ndtri(_CHANCE / (2 * n)) * scale)
     return np.sort(rows[np.argsort(-sizes[rows])[:most]]) if len(rows) > most else rows
 
@@ -158,11 +166,14 @@ def _apart_by_size(solution: Solution, deletion: Deletion, cutoff: float, most: 
 
 def _apart_by_pull(solution: Solution, deletion: Deletion, cutoff: float, most: int) -> Ints:
     """By DFFITS. Of many large residuals, a few may be far out among the predictors."""
-    sizes, leverage = deletion.sizes, solution.leverage.copy()
-    leverage[deletion.rows] = np.nan_to_num(np.square(deletion.spreads) - 1, posinf=0.0)
-    pulls = sizes * np.sqrt(leverage)
-    count = np.count_nonzero(pulls > max(pulls[sizes < _IN_COMPANY * cutoff].max(initial=0.0), 1.0))
-    return _above_gap(pulls, min(int(count), most), solution.rank, _WIDE_RATIO)
+    sizes, rows = deletion.sizes, deletion.rows
+    # Among many rows, those that are left in have no leverage to speak of.
+    is_small = len(sizes) <= _MOST_LEVERAGES
+    pulls = sizes * np.sqrt(solution.leverage if is_small else solution.rank / len(sizes))
+    pulls[rows] = sizes[rows] * np.sqrt(np.nan_to_num(deletion.spreads**2 - 1, posinf=0.0))
+    least = np.max(pulls, where=sizes < _IN_COMPANY * cutoff, initial=1.0)
+    count = min(int(np.count_nonzero(pulls > least)), most)
+    return _above_gap(pulls, count, solution.rank, _WIDE_RATIO)
 
 
 def _above_gap(sizes: Floats, most: int, rank: int, ratio: float) -> Ints:
@@ -170,7 +181,10 @@ def _above_gap(sizes: Floats, most: int, rank: int, ratio: float) -> Ints:
     if not most:
         return np.zeros(0, dtype=np.intp)
     tail = max(min(_TAIL, (len(sizes) - most - rank) // 3), 2)
-    top = -np.sort(np.partition(-sizes, most + tail)[: most + tail + 1])
+    # The same rank among every 16th row is a floor that spares sorting the rest.
+    thinned = np.sort(sizes[::16])
+    floor = thinned[-most - tail - 1] if len(thinned) > most + tail else 0.0
+    top = np.sort(sizes[sizes >= floor])[::-1][: most + tail + 1]
     k, totals = np.arange(1, most + 1), np.cumsum(top)
     spacing = (totals[k + tail - 1] - totals[k - 1]) / tail - top[k + tail]
     # A large share of the rows is more often a second kind of row than a mistake.

@@ -17,7 +17,7 @@ from funcform.model.solution import Solution
 # The false alarms allowed to each test of the residuals' sizes: for a trend along what fixes a
 # coefficient, for a rise towards both its ends, and for a trend along the fitted values.
 CHANCE_OF_TREND, CHANCE_AT_ENDS, CHANCE_ALONG_FIT = 0.04, 0.025, 0.02
-_MOST_TESTED = 5
+_MOST_TESTED, _ROWS_FOR_HC0 = 5, 200
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,12 @@ class Disagreement:
 def find_unequal_variance(evidence: Evidence) -> Iterator[Finding]:
     solution = evidence.solution
     if evidence.errors.kind != "classical" or not evidence.is_least_squares:
+        return
+    others = evidence.find("response", "clusters", "serial")
+    # Another family, or errors for dependent rows, would deal with the variance too.
+    if any(not (other.cure and other.cure.formula) for other in others):
+        return
+    if _is_plainly_equal(solution):
         return
     if not (found := find_disagreement(solution)) or _is_explained(evidence, found):
         return
@@ -50,14 +56,26 @@ def find_unequal_variance(evidence: Evidence) -> Iterator[Finding]:
         )
 
 
+def _is_plainly_equal(solution: Solution) -> bool:
+    """A first look by HC0, which needs no leverages, and on many rows is close to HC3."""
+    if solution.centred.dummies or len(solution.residuals) < _ROWS_FOR_HC0 * solution.rank:
+        return False
+    return bool(np.abs(np.log(_ratios(solution, 0))).max() < np.log(MATTERS) / 2)
+
+
+def _ratios(solution: Solution, power: int) -> Floats:
+    """Each kept coefficient's robust error over its classical one."""
+    root = solution.root[solution.kept]
+    robust = np.einsum("ij,ij->i", root @ solution.meat(solution.row_variances(power)), root)
+    return np.sqrt(np.maximum(robust, 1e-300) / (np.square(root).sum(axis=1) * solution.variance))
+
+
 def _is_explained(evidence: Evidence, found: Disagreement) -> bool:
-    """Whether it goes with a few rows, a bend or a missing factor, or another cure covers it."""
+    """Whether it goes with a few rows, a bend or a missing factor."""
     sample = evidence.straightened
     if len(evidence.influential_rows) and not _are_beyond_doubt(evidence):
         sample = evidence.sample.straightened(evidence.directions)
-    for finding in evidence.find("response", "clusters", "serial"):
-        if not (finding.cure and finding.cure.formula):
-            return True
+    for finding in evidence.find("clusters"):
         sample = sample.plus_factor(evidence.coded.column(str(finding.column)))
     if sample is evidence.sample:
         return False
@@ -77,9 +95,7 @@ def find_disagreement(solution: Solution) -> Disagreement | None:
     """The worst gap between robust and classical errors that matters and is beyond chance."""
     if solution.rss == 0 or solution.rank == 0:
         return None
-    root = solution.root[solution.kept]
-    robust = np.einsum("ij,ij->i", root @ solution.meat(solution.row_variances(2)), root)
-    ratios = np.sqrt(np.maximum(robust, 1e-300) / (np.square(root).sum(axis=1) * solution.variance))
+    root, ratios = solution.root[solution.kept], _ratios(solution, 2)
     gaps = np.abs(np.log(ratios))
     suspects = [i for i in np.argsort(-gaps)[:_MOST_TESTED] if gaps[i] > np.log(MATTERS)]
     if not suspects:
