@@ -112,7 +112,7 @@ def show(truth, n_samples, draw, *settings):
 
 def run(n_samples=1000):
     print("| Truth | Samples | Rates |\n|---|---|---|")
-    for n, share in (20, 1), (50, 1), (200, 1), (2_000, 2), (50_000, 5), (1_000_000, 25):
+    for n, share in (20, 1), (50, 1), (200, 1), (2_000, 2), (50_000, 5), (1_000_000, 50):
         for n_others, n_slopes in (0, 1), (20, 1), (20, 5):
             truth = f"Sound; {n:,} rows, {n_slopes} slopes, {n_others} other columns"
             show(truth, n_samples // share, sound, n, n_others, n_slopes)

@@ -1,8 +1,10 @@
 """How often the notice of unequal variance appears, and how well the region it leads to covers.
 
 A user who heeds the notice takes the HC3 region when it appears, and the classical one otherwise.
-Run with: python -m benchmarks.notice_rates
+Run with: python -m benchmarks.notice_rates [samples]
 """
+
+import sys
 
 import numpy as np
 import pandas as pd
@@ -49,7 +51,7 @@ def rates(n_rows, predictor, spread, errors="normal", n_others=0, slope=0, n_sam
     return pd.DataFrame(outcomes, columns=["notice", "classical", "HC3", "steered"]).mean()
 
 
-def run():
+def run(n_samples=2000):
     setting = "| Rows | x | Spread | Errors | Other terms | Slope |"
     print(setting, "Notice | Classical | HC3 | Steered |\n" + "|---" * 10 + "|")
     cases = [(spread, "normal", 0, 0) for spread in SPREADS]
@@ -59,10 +61,10 @@ def run():
     for n_rows in (50, 200, 1000):
         for predictor in PREDICTORS:
             for case in cases:
-                shares = rates(n_rows, predictor, *case)
+                shares = rates(n_rows, predictor, *case, n_samples)
                 cells = [n_rows, predictor, *case, *map("{:.1%}".format, shares)]
                 print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
 if __name__ == "__main__":
-    run()
+    run(*map(int, sys.argv[1:]))

@@ -213,3 +213,10 @@ def test_the_rates_hold(rng, draw, arguments, bounds):
     shares = pd.DataFrame([draw(rng, *arguments) for _ in range(120)]).mean()
     for name, (low, high) in bounds.items():
         assert low <= shares[name] <= high
+
+
+def test_many_levels_and_no_intercept_leave_no_column_to_search_along(rng):
+    y = np.append(50, rng.normal(size=199))
+    assert ff.lm("y ~ 0 + g", {"y": y, "g": (np.arange(200) % 20).astype(str)}).findings[
+        0
+    ].rows == (0,)

@@ -134,7 +134,7 @@ def _downweighting(solution: Solution, first: Floats, last: Floats, scale: float
     bread = np.linalg.pinv(solution.meat(slopes), hermitian=True)
     losses = 1 - before**3
     # An error in the scale moves the estimate, unless the residuals are symmetric.
-    shift = solution.rotated(slopes * last * roots) / (6 * before**2 @ (1 - before))
+    shift = solution.rotated(slopes * last * roots) / (6 * before**2 @ (1 - before) or np.inf)
     cross = np.outer(shift, solution.rotated(scores * losses * roots))
     spread = max(float(losses @ losses) - len(losses) / 4, 0.0)
     meat = solution.meat(scores**2) - cross - cross.T + spread * np.outer(shift, shift)

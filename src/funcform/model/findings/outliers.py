@@ -104,7 +104,7 @@ def _suspects(solution: Solution, most: int) -> Ints:
     # A few rows cannot fix many levels, which therefore stay as least squares has them.
     places = solution.kept
     if len(places) > _MOST_SEARCHED:
-        places = np.intersect1d(places, list(matrix.plain))[:_MOST_TRIMMED]
+        places = places[np.isin(places, list(matrix.plain))][:_MOST_TRIMMED]
     residuals, rows = (
         solution.weighted_residuals,
         spread_rows(n, max(_FEWEST_ROWS, 5 * len(places))),
