@@ -80,10 +80,11 @@ def _follow_a_trend(evidence: Evidence, deletion: Deletion, others: Ints) -> boo
     fitted = solution.centred.take(both).times(solution.coef + solution.root @ deletion.step)
     roots = np.ones(len(both)) if solution.weights is None else np.sqrt(solution.weights[both])
     sizes, as_fitted = deletion.sizes[rows], solution.weighted_residuals[both]
-    for along in [fitted, *(direction[both] for direction in evidence.directions)]:
+    directions = [fitted, *(direction[both] for direction in evidence.directions)]
+    if any(_are_a_far_knot(along[len(others) :], along[: len(others)]) for along in directions):
+        return False
+    for along in directions:
         along = (along - along[: len(others)].mean()) / (along[: len(others)].std() or np.inf)
-        if _are_a_far_knot(along[len(others) :], along[: len(others)]):
-            continue
         if sizes.max() < FAR and _are_among_wide_rows(as_fitted, along, len(others)):
             return True
         bend = _carried_on(np.array([roots, roots * along, roots * along**2]), known, 6)
