@@ -220,3 +220,8 @@ def test_many_levels_and_no_intercept_leave_no_column_to_search_along(rng):
     assert ff.lm("y ~ 0 + g", {"y": y, "g": (np.arange(200) % 20).astype(str)}).findings[
         0
     ].rows == (0,)
+
+
+def test_a_small_group_that_scatters_widely_is_unequal_variance(rng):
+    x = (np.arange(60) < 12).astype(float)
+    assert kinds(ff.lm("y ~ x", {"x": x, "y": rng.normal(0, 1 + 11 * x)})) == ["variance"]

@@ -21,6 +21,7 @@ def are_ordinary(evidence: Evidence, deletion: Deletion) -> bool:
         len(repeats) < 3
         or repeats.max() > 0.6 * len(others)
         or _are_a_level(evidence, is_out)
+        or _are_a_wide_stretch(evidence, deletion, others)
         or _carry_on_a_tail(deletion, others)
         or _are_a_bend(evidence, deletion, is_out)
         or _follow_a_trend(evidence, deletion, others)
@@ -46,6 +47,20 @@ def _are_a_bend(evidence: Evidence, deletion: Deletion, is_out: Bools) -> bool:
             bent = sample.straightened([direction])
             if bent is not sample and bent.solution.variance < (1.3 * deletion.sigma) ** 2:
                 return True
+    return False
+
+
+def _are_a_wide_stretch(evidence: Evidence, deletion: Deletion, others: Ints) -> bool:
+    """Whether they scatter to both sides, and are most of the rows in some stretch of the fit."""
+    rows, n = deletion.rows, len(deletion.residuals)
+    n_above = np.count_nonzero(deletion.residuals[rows] > 0)
+    if min(n_above, len(rows) - n_above) < max(2, 0.15 * len(rows)):
+        return False
+    for along in (evidence.estimation.eta, *evidence.directions):
+        low, high, rest = along[rows].min(), along[rows].max(), along[others]
+        between = np.mean((low <= rest) & (rest <= high)) * n
+        if between < 1.5 * len(rows) and high - low <= max(np.ptp(rest), np.ptp(along) / 100):
+            return True
     return False
 
 
