@@ -15,11 +15,14 @@ PARTS = (
     "plots",
     "widgets",
     "sessions",
+    "scaling",
+    "starting",
     "memory",
 )
 
 for part in sys.argv[1:] or PARTS:
     if part not in PARTS:
         sys.exit(f"No benchmark is named {part!r}. Choose from {', '.join(PARTS)}.")
-    print(f"\n### {part.capitalize()}\n\n{HEADER}", flush=True)
-    import_module(f"benchmarks.{part}").run()
+    module = import_module(f"benchmarks.{part}")
+    print(f"\n### {part.capitalize()}\n\n{getattr(module, 'HEADER', HEADER)}", flush=True)
+    module.run()

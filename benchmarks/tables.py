@@ -43,3 +43,20 @@ def wide(n_rows, n_columns=200, seed=0):
     columns += rng.normal(size=n_rows)
     table = pd.DataFrame(columns.T, columns=[f"x{i}" for i in range(n_columns)], copy=False)
     return table.assign(y=columns[:5].sum(axis=0) + rng.normal(size=n_rows))
+
+
+def wide_text(n_rows, n_columns, seed=0):
+    """y, and text columns x0, x1, ... of 2 to 8 levels, of which the first three matter."""
+    rng = np.random.default_rng(seed)
+    columns = [text_column(rng, n_rows, 2 + i % 7, "level") for i in range(n_columns)]
+    table = pd.DataFrame({f"x{i}": text for i, (text, _) in enumerate(columns)})
+    return table.assign(y=sum(codes for _, codes in columns[:3]) + rng.normal(size=n_rows))
+
+
+def many_levels(n_levels, seed=0):
+    """y, from a number x and a factor g with ten rows for each level."""
+    rng = np.random.default_rng(seed)
+    codes = rng.permutation(10 * n_levels) % n_levels
+    x, noise = rng.normal(size=(2, len(codes)))
+    y = x + rng.normal(size=n_levels)[codes] + noise
+    return pd.DataFrame({"y": y, "x": x, "g": [f"level {code}" for code in codes]})

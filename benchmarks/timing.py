@@ -7,15 +7,17 @@ from statistics import median
 HEADER = "| What | Rows | funcform | Peer | Peer's time | Faster by | Target |\n" + "|---" * 7 + "|"
 
 
-def seconds(run: Callable[[], object], budget: float = 1.0) -> float:
+def seconds(
+    run: Callable[[], object], budget: float = 1.0, clock: Callable[[], float] = time.perf_counter
+) -> float:
     """The median time of a call, after one that warms it up. A very slow call runs only once."""
     times: list[float] = []
     while (
         not times or (sum(times) < budget and len(times) < 50) or (len(times) < 2 and times[0] < 8)
     ):
-        start = time.perf_counter()
+        start = clock()
         run()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return median(times[1:] or times)
 
 

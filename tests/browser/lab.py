@@ -37,9 +37,9 @@ def find_browser():
 class Lab:
     """Opens notebooks, each in a page of its own with a kernel of its own."""
 
-    def __init__(self, browser, folder, url, token):
+    def __init__(self, browser, folder, url, token, seconds_to_start):
         self.browser, self.folder, self.url, self.token = browser, folder, url, token
-        self._numbers = count()
+        self.seconds_to_start, self._numbers = seconds_to_start, count()
 
     def open(self, name, height=1100, width=1280, delay_ms=0):
         """`delay_ms` is added to each round trip between the page and its kernel."""
@@ -147,20 +147,21 @@ def serve(module, *arguments):
             stderr=subprocess.DEVNULL,
         )
         try:
-            _wait_until_up(url, server)
+            waited = _wait_until_up(url, server)
             browser = playwright.chromium.launch(
                 executable_path=find_browser(), args=_BROWSER_FLAGS
             )
-            yield Lab(browser, folder, url, token)
+            yield Lab(browser, folder, url, token, waited)
         finally:
             server.terminate()
             server.wait(60)
 
 
-def jupyterlab():
+def jupyterlab(*arguments):
     """JupyterLab as the `funcform` command starts it, kept from looking for news and updates."""
     return serve(
         "funcform",
+        *arguments,
         "--dir=.",
         "--ip=127.0.0.1",
         "--LabApp.expose_app_in_browser=True",
@@ -172,9 +173,9 @@ def jupyterlab():
 
 def _wait_until_up(url, server):
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    deadline = time.monotonic() + 90
-    while time.monotonic() < deadline and server.poll() is None:
+    start = time.monotonic()
+    while time.monotonic() < start + 90 and server.poll() is None:
         with suppress(OSError), direct.open(f"{url}/api", timeout=2):
-            return
-        time.sleep(0.2)
+            return time.monotonic() - start
+        time.sleep(0.05)
     raise RuntimeError("the Jupyter server did not start")
