@@ -10,7 +10,7 @@ from statistics import median
 
 from benchmarks.tables import sales
 from benchmarks.timing import report, seconds
-from tests.browser.lab import jupyterlab, run_all
+from tests.browser.lab import dropdown, jupyterlab, run_all
 
 ROWS = 5_000
 OURS = """import funcform as ff
@@ -25,13 +25,15 @@ def in_new_python(script, folder):
 
 
 def stages(path):
-    """Seconds until the server answers, the page shows and the chart shows, less the browser's."""
+    """Seconds until the server answers, the page shows and the first chart shows."""
     with jupyterlab(str(path)) as lab:
         start = time.perf_counter()
         page = lab.open("sales.ipynb")
         opened = time.perf_counter()
         run_all(page)
-        page.locator(".ff-chart").first.wait_for(state="visible", timeout=90_000)
+        dropdown(page, "Response").select_option("price")
+        page.get_by_role("tab", name="Build").click()
+        page.locator(".ff-chart").first.wait_for()
         return lab.seconds_to_start, opened - start, time.perf_counter() - opened
 
 
@@ -43,6 +45,6 @@ def run():
         report("A new Python, to a file's first summary", ROWS, ours, "statsmodels", theirs)
         times = [median(each) for each in zip(*(stages(path) for _ in range(3)), strict=True)]
     report("`funcform sales.csv`, to the first chart", ROWS, sum(times))
-    parts = "the server starts", "JupyterLab's page loads", "a kernel starts and both cells run"
+    parts = "the server starts", "the page loads", "both cells run, and a response is chosen"
     for part, taken in zip(parts, times, strict=True):
         report(f"Of which, {part}", ROWS, taken)

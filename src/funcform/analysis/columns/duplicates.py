@@ -59,24 +59,22 @@ class _Hints:
         self, codes: list[Ints], signature: Callable[[Ints], Floats], wanted: list[bool]
     ) -> None:
         rows = np.zeros((len(codes), min(len(codes[0]), _SIGNATURE) if codes else 0), np.float32)
-        self._shares = np.ones(len(codes), np.float32)
         for at in np.flatnonzero(wanted):
             values = signature(codes[at])[spread_rows(len(codes[at]), _SIGNATURE)]
             if (present := ~np.isnan(values)).any():
                 centred = np.where(present, values - values[present].mean(), 0.0)
-                rows[at], self._shares[at] = (
-                    centred / (np.linalg.norm(centred) or 1.0),
-                    present.mean(),
-                )
+                # Gaps weaken the product of signatures that agree wherever both have a value.
+                rows[at] = centred / (np.sqrt(centred @ centred * present.mean()) or 1.0)
         self._rows, self._block = rows, (-1, np.empty((0, 0), dtype=bool))
 
     def alike(self, column: int) -> Bools:
+        """Says nothing of earlier columns."""
         start = column - column % _BLOCK
         if self._block[0] != start:
-            part = slice(start, start + _BLOCK)
-            # Gaps weaken the product of signatures that agree wherever both have a value.
-            least = _HINT * np.sqrt(np.outer(self._shares[part], self._shares))
-            self._block = start, np.abs(self._rows[part] @ self._rows.T) > least
+            part = self._rows[start : start + _BLOCK]
+            self._block = start, np.zeros((len(part), len(self._rows)), dtype=bool)
+            if part.any():
+                self._block[1][:, start:] = np.abs(part @ self._rows[start:].T) > _HINT
         return self._block[1][column - start]
 
 
