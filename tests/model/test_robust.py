@@ -77,3 +77,8 @@ def test_its_clustered_errors_match_the_estimates_spread():
         )
     slopes = pd.DataFrame(rows)
     assert slopes.std_error.mean() == pytest.approx(slopes.estimate.std(), rel=0.17)
+
+
+def test_its_diagnostics_show_the_wild_rows_on_its_own_scale(animals):
+    assert animals.augment().std_residual["Brachiosaurus"] < -8
+    assert ff.plot_diagnostics(animals).draw().axes

@@ -47,7 +47,8 @@ def diagnose(fit: Fit) -> Diagnostics:
     if not usable.all():
         notes.append(f"{counted(int((~usable).sum()), 'row')} left out: leverage 1.")
     labels = fit.column(fit.parsed.columns[0]).index[rows]
-    fitted, residuals, standard, leverage, cooks = (values[rows] for values in measures.values())
+    names = "fitted", "residual", "std_residual", "leverage", "cooks_distance"
+    fitted, residuals, standard, leverage, cooks = (measures[name][rows] for name in names)
     swaying, is_linked = standard, not fit.fitted_family.is_gaussian
     if is_linked:
         # Cook's distance follows Pearson's residual, which its contours then need.
