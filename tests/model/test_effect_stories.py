@@ -193,3 +193,48 @@ def test_one_percentage_point_is_singular_either_way(trial):
     assert "is 1 percentage point below" in fit.effects().sentence[0]
     assert fit.scale.amount(-1) == "−1 percentage point"
     assert str(fit.scale.gap(0.04)) == "1 percentage point"
+
+
+@pytest.fixture
+def monthly():
+    """Sales that grow by 10% a year, and by half in each January."""
+    month = pd.date_range("1991-07-01", periods=120, freq="MS")
+    years = (month - month[0]).days.to_numpy() / 365.25
+    season = np.select([month.month == 1, month.month == 2], [1.5, 0.8], 1.0)
+    noise = np.random.default_rng(0).normal(0, 0.002, len(month))
+    return pd.DataFrame({"month": month, "sales": 1.1**years * season * np.exp(noise)})
+
+
+def test_years_of_dates_are_told_by_the_year(monthly):
+    formula = 'log(sales) ~ month + hinge(month, "1995-01-01") + cycle(month, 365.25, 6)'
+    effects = ff.lm(formula, monthly).effects()
+    assert_allclose(effects.estimate[:2], 10, atol=0.3)
+    assert "before 1995-01-01, month later by 1 year" in effects.sentence[0]
+    assert "after 1995-01-01, month later by 1 year" in effects.sentence[1]
+
+
+def test_a_short_piece_leaves_a_shared_slope_in_one_sentence(monthly):
+    effects = ff.lm('log(sales) ~ month + I(month >= "1991-12-01")', monthly).effects()
+    assert len(effects) == 2
+    assert "later by 1 day" in effects.sentence[0]
+
+
+@pytest.mark.parametrize("absent", [[], [2, 3]])
+def test_monthly_rows_peak_in_a_month_and_not_between_two(monthly, absent):
+    fit = ff.lm("log(sales) ~ month + cycle(month, 365.25, 6)", monthly.drop(absent))
+    swing = fit.effects().iloc[-1]
+    assert "from the trough at month 1992-02-01 to a peak at 1993-01-01" in swing.sentence
+    assert swing.estimate == pytest.approx(100 * (1.5 / 0.8 - 1), abs=2)
+
+
+def test_a_date_is_held_at_one_that_a_row_has(monthly):
+    effects = ff.lm("sqrt(sales) ~ month", monthly).effects()
+    assert effects.sentence[0].endswith("where month is 1996-06-01.")
+
+
+def test_decimal_years_keep_the_digits_that_tell_months_apart(monthly):
+    table = monthly.assign(time=1991.5 + np.arange(len(monthly)) / 12)
+    effects = ff.lm("log(sales) ~ time + I(time >= 1995) + cycle(time, 1, 5)", table).effects()
+    assert effects.sentence[0].startswith("Apart from the cycle and the jump, 1 more time")
+    assert effects.sentence[1].startswith("At time 1995, ")
+    assert "at time 1992.083 to" in repr(effects)

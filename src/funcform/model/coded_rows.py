@@ -102,7 +102,9 @@ class CodedRows:
         exposures = term_columns(self.formula.offsets)
         for name in (*self.ranges, *exposures):
             # Sorting is vectorised, and faster than the selection that NumPy's median runs.
-            held[name] = float(np.sort(self.numbers(name))[[(self.n - 1) // 2, self.n // 2]].mean())
+            middle = np.sort(self.numbers(name))[[(self.n - 1) // 2, self.n // 2]]
+            # Halfway between two dates is a time of day, or of the month, that no row has.
+            held[name] = float(middle[0] if self.is_date(name) else middle.mean())
         for variable, levels in self.design.levels.items():
             counts = np.bincount(self.values[variable].codes, self.weights)
             held[variable.columns[0]] = levels.categories[int(counts.argmax())]
@@ -119,7 +121,10 @@ class CodedRows:
         # A round value, such as a break at 1999.5, keeps its last digit or two.
         digits = (4, 5, 6) if abs(value) >= 1000 else (4, 5) if abs(value) >= 100 else ()
         exact = (d for d in digits if abs(float(f"{value:.{d}g}") - value) <= 1e-9 * abs(value))
-        return spoken(value, next(exact, 4))
+        # Leading digits that all the rows share, as decimal years do, tell no value from another.
+        span = np.ptp(self.ranges.get(column, 0.0))
+        shared = int(np.ceil(np.log10(abs(value) / span))) if 0 < 10 * span <= abs(value) else 0
+        return spoken(value, next(exact, min(4 + shared, 15)))
 
     def transform(self, variable: Expression) -> Transform | None:
         """A variable as a transform, if it can be undone on these rows."""

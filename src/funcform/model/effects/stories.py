@@ -10,13 +10,13 @@ import numpy as np
 from funcform.data.aliases import Bools, Floats
 from funcform.formula.expression import is_call
 from funcform.formula.powers import IDENTITY, LOG, Power
-from funcform.model.along import Cycle, breaks_at, cycles_of, either_side, rounded
+from funcform.model.along import Cycle, breaks_at, cycles_of, either_side
 from funcform.model.effects.comparison import Comparison
+from funcform.model.effects.rounds import Rounds
 from funcform.model.effects.subject import Context, Subject
 from funcform.text import spoken
 
 _N_PROBES = 12
-_N_IN_A_CYCLE = 400
 _LEAST_RIPPLE = 0.15
 """The share of a cycle's swing that a lesser peak needs."""
 
@@ -43,13 +43,17 @@ def tell_story(subject: Subject, context: Context) -> Iterator[Comparison]:
     if others := [v for v in variables if all(v != cycle.variable for cycle in cycles)]:
         rest = ~np.logical_or.reduce(list(parts.values())) if cycles else None
         trend = _Teller(subject, context, " + ".join(map(str, others)), rest)
-        yield from trend.pieces(["apart from the cycle"] if cycles else [])
+        yield from trend.pieces(["the cycle"] if cycles else [])
     for cycle, part in parts.items():
         yield from _Teller(subject, context, str(cycle.variable), part).one_round(cycle)
 
 
 def _step(subject: Subject, power: Power | None, start: float, span: float) -> tuple[float, str]:
     return (0.01 * start, f"1% more {subject.column}") if power == LOG else subject.step(span)
+
+
+def _apart_from(parts: list[str]) -> str:
+    return f"apart from {' and '.join(parts)}" if parts else ""
 
 
 def _coefficients_of(subject: Subject, cycle: Cycle) -> Bools:
@@ -65,7 +69,7 @@ class _Teller:
     term: str
     part: Bools | None
 
-    def pieces(self, provisos: list[str]) -> Iterator[Comparison]:
+    def pieces(self, set_aside: list[str]) -> Iterator[Comparison]:
         subject, column = self.subject, self.subject.column
         low, high = subject.coded.ranges[column]
         breaks = breaks_at(subject.coded, column, {**subject.held, **self.context})
@@ -74,32 +78,31 @@ class _Teller:
         told = [self._piece(start, end, bool(breaks)) for start, end in pairwise(edges)]
         if self._share_a_slope(told):
             # One sentence will do, beside the jumps.
-            aside = [f"apart from the jump{'s' if len(jumps) > 1 else ''}"] if jumps else []
+            aside = [f"the jump{'s' if len(jumps) > 1 else ''}"] if jumps else []
             if told[0][0].kind == "step" or not jumps:
                 usual = subject.held[column]
                 nearest = min((piece[0] for piece in told), key=lambda c: abs(c.start - usual))
-                yield replace(nearest, scope=" and ".join([*provisos, *aside]))
+                yield replace(nearest, scope=_apart_from([*set_aside, *aside]))
             yield from jumps.values()
             return
         for edge, piece in zip(edges, [*told, []], strict=True):
             yield from [jumps[edge]] if edge in jumps else []
             for each in piece:
-                yield replace(each, scope=", ".join(filter(None, [*provisos, each.scope])))
+                scopes = _apart_from(set_aside), each.scope
+                yield replace(each, scope=", ".join(filter(None, scopes)))
         if not told:
             yield from subject.among([low], self.context)
 
     def one_round(self, cycle: Cycle) -> Iterator[Comparison]:
         """From the lowest point, round to it again."""
         subject, column, period = self.subject, self.subject.column, cycle.period
-        low, high = subject.coded.ranges[column]
-        values = low + period * np.arange(_N_IN_A_CYCLE) / _N_IN_A_CYCLE
-        values = np.unique(rounded(subject.coded, column, values, period / 60))
-        values = values[values < values[0] + period]
+        high, rounds = subject.coded.ranges[column][1], Rounds(subject.coded, column, period)
+        values = rounds.first()
         lowest = int(subject.curve(values, self.context, self.part).heights.argmin())
         # A calendar column, such as the month, wraps; any other goes on into its second round.
         again = values[: lowest + 1]
         if again[-1] + period <= high:
-            again = rounded(subject.coded, column, again + period, period / 60)
+            again = rounds.tidy(again + period)
         values = np.r_[values[lowest:], again]
         curve = replace(subject.curve(values, self.context, self.part), least_turn=_LEAST_RIPPLE)
         turns = curve.turns and {0: "trough", **curve.turns, len(values) - 1: "trough"}
@@ -202,11 +205,16 @@ class _Teller:
     def _scope(self, low: float, high: float) -> str:
         subject, column = self.subject, self.subject.column
         least, most = subject.coded.ranges[column]
+        below, above, between = (
+            ("before", "after", "between")
+            if subject.coded.is_date(column)
+            else (f"below {column}", f"above {column}", f"between {column}")
+        )
         if low == least:
-            return "" if high == most else f"below {column} {subject.show(high)}"
+            return "" if high == most else f"{below} {subject.show(high)}"
         if high == most:
-            return f"above {column} {subject.show(low)}"
-        return f"between {column} {subject.show(low)} and {subject.show(high)}"
+            return f"{above} {subject.show(low)}"
+        return f"{between} {subject.show(low)} and {subject.show(high)}"
 
     def _share_a_slope(self, told: list[list[Comparison]]) -> bool:
         firsts = [piece[0] for piece in told]

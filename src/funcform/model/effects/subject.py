@@ -19,6 +19,7 @@ from funcform.model.effects.landmarks import Curve
 from funcform.model.prediction import Predictor
 
 _DAYS = {"day": 1.0, "hour": 1 / 24, "minute": 1 / 1440, "second": 1 / 86_400}
+_YEAR = 365.25
 _SHORTEST_WORD, _FEWEST_ROWS = 4, 10
 
 Context = Mapping[str, Any]
@@ -110,7 +111,15 @@ class Subject:
         """One unit, unless `span` is less: then the largest round step that it holds."""
         span = span * (1 + 1e-6) or 1.0
         if self.coded.is_date(self.column):
+            if span >= _YEAR and self._runs_for_years:
+                return _YEAR, f"{self.column} later by 1 year"
             unit = next((unit for unit, days in _DAYS.items() if days <= span), "second")
             return _DAYS[unit], f"{self.column} later by 1 {unit}"
         step = min(1.0, 10 ** np.floor(np.log10(span)))
         return step, f"{step:g} more {self.column}"
+
+    @cached_property
+    def _runs_for_years(self) -> bool:
+        """Every piece between breaks must hold a year, so that their slopes share a unit."""
+        edges = np.unique([*self.coded.ranges[self.column], *self.coded.breaks(self.column)])
+        return bool(np.ptp(edges) >= 2 * _YEAR and np.diff(edges).min() >= _YEAR)
