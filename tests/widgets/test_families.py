@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
@@ -127,3 +128,25 @@ def test_separated_rows_are_named_in_the_explorers(df):
     ):
         assert explorer.message == ""
         assert "always no where g is b" in explorer._frame(explorer._state, True).text
+
+
+@pytest.fixture(scope="module")
+def claims():
+    """Counts in the hundreds, whose rate follows x. Without the offset, size would stand in."""
+    rng = np.random.default_rng(3)
+    x, size = rng.normal(size=(2, 200))
+    holders = np.exp(5 + size + rng.normal(size=200)).round() + 5
+    counts = rng.poisson(holders * np.exp(0.3 * x - 1))
+    return pd.DataFrame({"x": x, "size": size, "holders": holders, "claims": counts})
+
+
+@pytest.mark.parametrize(("y", "family"), [("claims", "poisson"), ("log(claims + 1)", "gaussian")])
+def test_suggest_and_its_forms_keep_an_offset(claims, y, family):
+    bench = ff.explore(claims, "claims")
+    bench.formula = f"{y} ~ size + offset(log(holders))"
+    bench.family = family
+    bench.suggest()
+    assert bench.formula == f"{y} ~ x + offset(log(holders))"
+    assert bench.fit.estimates[1] == pytest.approx(0.3, abs=0.04)
+    bench.take_form(0)
+    assert bench.formula == f"{y} ~ offset(log(holders))"

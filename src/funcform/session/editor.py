@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 import pandas as pd
 
-from funcform.analysis.choosing.suggestion import Suggestion, suggest
+from funcform.analysis.choosing.suggestion import Suggestion, suggest_from
 from funcform.data.columns import column_kind
 from funcform.data.tables import as_frame, get_column
 from funcform.errors import FuncformError, did_you_mean, require_choice
@@ -231,15 +231,11 @@ class Editor(Keeper):
                 f"Suggest needs a response of one column, which {model.parsed.response} is not. "
                 "Add terms in the Build tab."
             )
-        proposal = suggest(
-            data,
-            response,
-            None,
-            model.weights,
-            self.show_progress,
-            family=self.family,
-            cluster=model.cluster,
-        )
+        # An offset is on the response's scale, so the search may not choose another.
+        offsets = model.parsed.offsets
+        start = Formula(model.parsed.response if offsets else Column(response), offsets=offsets)
+        empty = Model(str(start), model.weights, model.family, cluster=model.cluster).fit(data)
+        proposal = suggest_from(empty, None, self.show_progress)
         merges = [
             Collapse.checked(data[name], each) for name, each in proposal.merges.items() if each
         ]

@@ -107,20 +107,26 @@ def suggest(
     response = str(response)
     spec = Spec.read(f"{quote_name(response)} ~ 1", data, weights, Errors.read(cluster=cluster))
     empty = Fit(replace(spec, family=take_response(response, spec.table, family).family))
+    return suggest_from(empty, candidates, progress)
+
+
+def suggest_from(
+    empty: Fit, candidates: Iterable[str] | None, progress: Progress | None
+) -> Suggestion:
+    """Search from a fit with no terms. Any offset stays, and holds the response to its scale."""
+    (response,) = empty.parsed.response.columns
     if empty.y.min() == empty.y.max():
         raise FuncformError(f"{response} is constant, so there is nothing to explain.")
     with progress_or_bar(progress, "Searching") as report:
         usable, steps = _screen(empty, candidates, stage(report, 0, 0.2))
         ground = Ground(empty)
-        search = Selection(
-            ground,
-            usable,
-            with_powers=empty.fitted_family.is_gaussian and not empty.coded.is_date(response),
-        )
+        is_plain = empty.fitted_family.is_gaussian and not empty.parsed.offsets
+        search = Selection(ground, usable, is_plain and not empty.coded.is_date(response))
         search.add_columns(stage(report, 0.2, 0.6))
         search.add_interactions()
         report(0.8)
-        fit = empty.update(Formula(search.power.variable(response)).with_terms(search.sketch.terms))
+        formula = empty.parsed.substitute(Column(response), search.power.variable(response))
+        fit = empty.update(formula.with_terms(search.sketch.terms))
         merges, on_merges = _merges(fit)
         steps += [*reasons.for_terms(fit, search), *reasons.for_rest(fit, search, usable)]
         steps += [*on_merges, *reasons.doubts(fit, search), *ground.notes, *fit.notes, _CAUTION]
@@ -132,11 +138,10 @@ def _screen(
     empty: Fit, candidates: Iterable[str] | None, progress: Progress
 ) -> tuple[list[str], list[str]]:
     """The columns that could be predictors, and a sentence for each reason to leave others out."""
-    spec, (response,) = empty.spec, empty.parsed.columns
+    spec, (response,) = empty.spec, empty.parsed.response.columns
     if candidates is None:
-        names = [
-            name for name in spec.table.columns if name not in (spec.weights_column, spec.cluster)
-        ]
+        taken = (spec.weights_column, spec.cluster, *empty.parsed.columns)
+        names = [name for name in spec.table.columns if name not in taken]
     else:
         names = [candidates] if isinstance(candidates, str) else list(map(str, candidates))
     by_reason: dict[str, list[str]] = {"": []}
