@@ -66,6 +66,12 @@ def test_its_table_holds_real_fits_on_the_rows_that_have_the_column():
     )
 
 
+def test_a_factor_has_levels_or_nothing():
+    data = TRUTHS["factor(x)"].astype({"x": str})
+    assert found(data).table["shape"].tolist() == ["none", "levels"]
+    assert found(data).formula == "y ~ x"
+
+
 def test_units_and_order_do_not_change_the_shape():
     data = TRUTHS["x + hinge(x, 40)"].sort_values("y")
     assert found(data * [1e6, 1e-9]).formula == "y ~ x + hinge(x, 40000000)"

@@ -62,13 +62,14 @@ class Interactions:
         parts = [self._uncorrelated(sketch, name, shapes[name]) for name in names]
         columns, sizes = np.concatenate(parts), np.array([len(part) for part in parts])
         starts = sizes.cumsum() - sizes
-        scores = (columns * weighted(draft.residuals, draft.roots).astype(np.float32)) @ columns.T
+        standard = weighted(draft.residuals, draft.roots) * np.sqrt(draft.n / draft.rss)
+        scores = (columns * standard.astype(np.float32)) @ columns.T
         squares = np.square(columns)
         heavy = (
             squares if draft.roots is None else squares * np.square(draft.roots, dtype=np.float32)
         )
         spread = heavy @ squares.T
-        each = np.square(scores) / np.maximum(spread, 1e-6) * (draft.n / draft.rss)
+        each = np.square(scores) / np.maximum(spread, 1e-6)
         price = INTERACTION_PRICE * coefficient_price(draft.n)
         totals = np.add.reduceat(np.add.reduceat(each - 1, starts), starts, axis=1)
         best = np.maximum.reduceat(np.maximum.reduceat(each, starts), starts, axis=1)

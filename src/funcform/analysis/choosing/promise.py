@@ -37,7 +37,8 @@ class Candidates:
             for codes, inverses in bins
         ]
         lines, lengths = self._beside(draft, names)
-        straight = np.square(lines @ draft.residuals.astype(np.float32) / lengths) / variance - 2
+        standard = (draft.residuals / np.sqrt(variance)).astype(np.float32)
+        straight = np.square(lines @ standard / lengths) - 2
         promise = np.maximum(binned, straight)
         return {names[i]: promise[i] for i in np.argsort(-promise, kind="stable")}
 

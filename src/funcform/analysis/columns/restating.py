@@ -85,8 +85,8 @@ def _is_transform(x: Floats, y: Floats) -> bool:
     for first, second in (x, y), (y, x):
         for power in (*LADDER, LOG1P):
             if power.allows(second).all() and (power.exponent == 1 or len(np.unique(second)) > 4):
-                left = 1 - np.corrcoef(first, power.forward(second))[0, 1] ** 2
-                if left < _EXACT:
+                raised = power.forward(second)
+                if np.ptp(raised) and 1 - np.corrcoef(first, raised)[0, 1] ** 2 < _EXACT:
                     return True
     return False
 

@@ -127,7 +127,7 @@ class Source:
     @cached_property
     def period(self) -> float | None:
         """For a calendar column such as the hour, the length after which it wraps."""
-        return calendar_period(self.name, self.low, self.high)
+        return None if self.is_factor else calendar_period(self.name, self.low, self.high)
 
     def blocks(self, variables: Iterable[Expression]) -> dict[Term, Floats]:
         return {(variable,): self.columns(variable) for variable in variables}
