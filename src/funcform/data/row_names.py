@@ -13,15 +13,14 @@ def name_rows(table: pd.DataFrame, positions: Ints) -> str:
     """By their labels and, where those are only numbers, by a first column that names every row.
 
     >>> name_rows(pd.DataFrame({"pet": ["cat", "dog"]}), [1]), name_rows(pd.DataFrame([5, 7]), [0])
-    ('dog at 1', 'labelled 0')
+    ('dog in row 1', 'labelled 0')
     """
     shown, first = positions[:_MOST_NAMED], table.iloc[:_MOST_SEARCHED, 0]
     names = [level_name(label) for label in table.index[shown].tolist()]
     if table.index.dtype.kind in "iu":
         if pd.api.types.is_string_dtype(first) and first.is_unique:
-            names = [
-                f"{name} at {at}" for name, at in zip(table.iloc[shown, 0], names, strict=True)
-            ]
+            pairs = zip(table.iloc[shown, 0], names, strict=True)
+            names = [f"{name} in row {label}" for name, label in pairs]
         else:
             names[0] = f"labelled {names[0]}"
     more = len(positions) - len(shown)
