@@ -75,6 +75,12 @@ def test_thin_levels_are_labelled_and_the_rest_are_drawn(cars):
     assert {"many (88%)", "four (8%, straight line only)", "two (4%, points only)"} <= set(shown)
 
 
+def test_a_note_that_holds_of_every_level_is_given_once(cars):
+    shown = words(ff.plot_smooth(cars.assign(g=list("abcde") * 10), "speed", "dist", "g").draw())
+    assert "a (20%)" in shown
+    assert sum("straight line only" in each for each in shown) == 1
+
+
 def test_of_500_levels_the_commonest_are_drawn_and_it_says_so():
     rng = np.random.default_rng(0)
     data = pd.DataFrame({"x": rng.random(9000), "y": rng.random(9000), "g": np.arange(9000) % 500})

@@ -31,7 +31,7 @@ def relationship_scene(found: Relationship, smooth: bool = True, line: bool = Fa
     colors = [palette.VERMILION] * len(groups)
     if found.by is not None:
         colors = palette.level_colors(len(groups), found.is_ordered)
-    areas, paths, dots = [], [], []
+    areas, paths, dots, shared = [], [], [], _shared_note(groups)
     for group, color in zip(groups, colors, strict=True):
         curve, key = group.curve, group.name if found.by else ""
         if smooth:
@@ -41,7 +41,9 @@ def relationship_scene(found: Relationship, smooth: bool = True, line: bool = Fa
     if found.robust_line is not None:
         paths.append(Path(*found.robust_line, palette.BLUE, key="robust fit (rlm)"))
     if found.by is not None:
-        legend = tuple(Key(groups[i].name, _label(groups[i]), colors[i]) for i in found.stacking)
+        legend = tuple(
+            Key(groups[i].name, _label(groups[i], shared), colors[i]) for i in found.stacking
+        )
     elif found.shape is not None:
         paths.append(_shape_path(found.shape))
         legend = keys_of(*paths)
@@ -61,6 +63,8 @@ def relationship_scene(found: Relationship, smooth: bool = True, line: bool = Fa
             paths.insert(0, bars)
             dots.append(means)
     notes = found.notes
+    if found.by is not None and shared:
+        notes += (f"No level's rows bear a full smooth: {shared}.",)
     if found.by is not None and smooth and _bands_flood(groups, x_axis, y_axis):
         areas = [replace(area, on_demand=True) for area in areas]
         notes += ("Together the levels' bands would cover the chart, so they are hidden.",)
@@ -95,8 +99,15 @@ def _bands_flood(groups: tuple[Group, ...], x: Axis, y: Axis) -> bool:
     return len(groups) > _FEW_BANDS and covered > _MOST_COVERED
 
 
-def _label(group: Group) -> str:
-    details = [percent(group.share, 2 if group.share < 0.995 else 3), group.curve.note]
+def _shared_note(groups: tuple[Group, ...]) -> str:
+    """What holds of every level's curve is said once, and not in each line of the legend."""
+    notes = {group.curve.note for group in groups}
+    return notes.pop() if len(notes) == 1 else ""
+
+
+def _label(group: Group, shared: str) -> str:
+    details = [percent(group.share, 2 if group.share < 0.995 else 3)]
+    details += [] if shared else [group.curve.note]
     return f"{shorten(group.name, 22)} ({', '.join(filter(None, details))})"
 
 
