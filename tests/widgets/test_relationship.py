@@ -265,3 +265,11 @@ def test_the_work_done_in_a_pause_sends_every_planned_frame(cars, monkeypatch):
     ahead = list(explorer._planned)[1:]
     assert len(ahead) > 3
     assert all(picture.holds(key, complete=False) for key in ahead)
+
+
+def test_a_term_that_adjust_skips_is_named(cars):
+    explorer = ff.ScatterExplorer(cars, "speed", "dist", adjust="speed + hinge(speed, 15)")
+    assert explorer.formula == "dist ~ speed"
+    assert "Not adjusted for hinge(speed, 15): " in text(explorer)
+    explorer.shape = "speed + hinge(speed, 15)"
+    assert "Not adjusted" not in text(explorer)

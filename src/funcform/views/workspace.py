@@ -161,13 +161,17 @@ class Workspace:
         """The terms that a user's `adjust` stands for: True, formula text, or a list of either."""
         if adjust is True:
             return self.plausible_terms(view)
-        if not adjust:
+        shown = {view.x, view.by}
+        terms = self.named_terms(view, adjust)
+        return tuple(term for term in terms if shown.isdisjoint(term_columns(term)))
+
+    def named_terms(self, view: View, adjust: Any) -> tuple[Term, ...]:
+        """All that `adjust` spells out, though a term in a column on show cannot be allowed for."""
+        if adjust is True or not adjust:
             return ()
         parts = [str(part) for part in ([adjust] if isinstance(adjust, str | int) else adjust)]
         text = " + ".join(quote_name(part) if part in self.table else part for part in parts)
-        terms = parse_formula(f"{quote_name(view.y)} ~ {text}", self.table.columns).parts
-        shown = {view.x, view.by}
-        return tuple(term for term in terms if shown.isdisjoint(term_columns(term)))
+        return parse_formula(f"{quote_name(view.y)} ~ {text}", self.table.columns).parts
 
     def shown_levels(self, view: View) -> ShownLevels:
         """The levels of the view's factor that have the most rows to draw."""

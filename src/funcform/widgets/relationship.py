@@ -25,6 +25,7 @@ from funcform.plots.svg import Figure
 from funcform.session.fragments import verdict_lines
 from funcform.session.steps import Collapse
 from funcform.session.view_code import view_script
+from funcform.text import listing
 from funcform.views.density import DrawnRows
 from funcform.views.judgement import Judgement
 from funcform.views.remembered import RememberedViews
@@ -239,6 +240,7 @@ class RelationshipExplorer(CuringExplorer):
         notes = list(scene.notes)
         if chosen["adjust"] is True and not view.adjust:
             notes.append("No other column is worth adjusting for.")
+        notes += self._passed_over(view, chosen["adjust"])
         parts += [controls.lines([" ".join(notes)], "muted"), _judgement(found)]
         findings = self._findings(chosen) if is_complete else ()
         parts.append(self._finding_lines(findings))
@@ -249,6 +251,15 @@ class RelationshipExplorer(CuringExplorer):
             Frame((figure,), "".join(parts), is_complete=is_complete), chosen
         )
         return replace(frame, actions=self._errors_button(view) + frame.actions)
+
+    def _passed_over(self, view: View, adjust: Any) -> list[str]:
+        """Say which of the terms asked for are not in the view's model."""
+        if adjust == view.adjust:
+            return []
+        taken = self._space.formula(view).parts
+        terms = [term for term in self._space.named_terms(view, adjust) if term not in taken]
+        names = listing(map(term_text, terms))
+        return [f"Not adjusted for {names}: Adjust skips a column on show."] if terms else []
 
     def _errors_button(self, view: View) -> str:
         return errors_button(view.errors)
