@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from funcform.data.aliases import Floats
+from funcform.formula.frame import MAX_SIZE
 from funcform.formula.powers import IDENTITY, LADDER, LOG, LOG1P, Power, off_zero
 
 TIE = 4.0
@@ -22,8 +23,6 @@ COST = dict.fromkeys(LADDER, TIE) | {
 
 _UNASKED = {IDENTITY: 0.0, LOG: 2.0, LOG1P: 4.0, Power(0.5): 4.0, Power(2.0): 6.0, Power(-1.0): 7.0}
 
-# Past this, sums of squares overflow.
-_LARGEST = 1e120
 _WIDE = 2.0
 # Below this, adding 1 leaves little of a logarithm.
 _LEAST_FOR_LOG1P = 5.0
@@ -42,7 +41,7 @@ def predictor_rungs(low: float, high: float, ladder: tuple[Power, ...] = LADDER)
         if power == IDENTITY
         or (
             (power.exponent > 1 or power.allows(ends).all())
-            and np.abs(power.forward(ends)).max() < _LARGEST
+            and 1 / MAX_SIZE <= np.abs(power.forward(ends)).max() <= MAX_SIZE
             and (power != LOG1P or (low == 0 and high >= _LEAST_FOR_LOG1P))
         )
     ]
