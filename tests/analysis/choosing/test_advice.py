@@ -140,3 +140,12 @@ def test_a_column_that_would_cost_half_the_rows_is_left_out_and_named(rng):
     found = ff.suggest({"x": x, "z": np.where(np.arange(400) % 2, z, np.nan), "y": y}, "y")
     assert found.formula == "y ~ x"
     assert "Leave out z: it helps, but is missing in 200 rows." in found.steps
+
+
+@pytest.mark.parametrize("seed", range(20, 25))
+def test_factors_that_hide_in_one_anothers_noise_are_all_found(seed):
+    rng = np.random.default_rng(seed)
+    codes = rng.integers(0, 4, (4, 44))
+    table = pd.DataFrame(codes.T.astype(str), columns=list("abcd"))
+    y = (codes == 0).sum(axis=0) + rng.normal(0, 0.1, 44) - 5
+    assert set(ff.suggest(table.assign(y=y), "y").parsed.predictors) == set("abcd")

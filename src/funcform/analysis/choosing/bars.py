@@ -1,6 +1,6 @@
 """The merit that one more column needs, given how many there are to choose from."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from scipy import special
@@ -8,6 +8,7 @@ from scipy import special
 from funcform.analysis.shapes.draft import Draft
 from funcform.analysis.shapes.menu import Menu
 from funcform.analysis.shapes.merit import LEAST_BAR
+from funcform.analysis.shapes.shape import Shape
 from funcform.data.aliases import Floats
 from funcform.formula.parsing import Term
 
@@ -27,7 +28,7 @@ class Bars:
         return self._luck(0) + float(np.clip(draft.n / 200, 5.5, 10))
 
     def after(self, n_chosen: int, draft: Draft) -> float:
-        if not n_chosen and (draft.n >= _MANY_ROWS or not self._has_signal(draft)):
+        if not n_chosen and not self._has_signal(draft):
             return self.first(draft)
         luck, lowered = self._luck(n_chosen), min(draft.n / _MANY_ROWS, 1) ** 0.4
         modest = min(luck, 2 * np.log(_MANY_COLUMNS))
@@ -41,22 +42,27 @@ class Bars:
         return 2 * float(np.log(max(len(self._menus) / (n_chosen + 1), 1)))
 
     def _has_signal(self, empty: Draft) -> bool:
-        """Whether all the columns together, as lines and factors, explain more than luck would."""
         if empty.rss not in self._signals:
-            self._signals[empty.rss] = self._chance_of_all(empty) < _CHANCE_OF_SIGNAL
+            self._signals[empty.rss] = self.together(empty, self._menus) is not None
         return self._signals[empty.rss]
 
-    def _chance_of_all(self, empty: Draft) -> float:
-        blocks: dict[Term, Floats] = {}
-        for menu in self._menus.values():
-            if menu.source.present is None and (
-                menu.is_measured or len(menu.source.counts) < empty.n / 10
-            ):
-                blocks |= menu.source.blocks(
-                    (menu.line if menu.is_measured else menu.levels).variables
-                )
-            if sum(map(len, blocks.values())) > min(empty.n / 4, _MOST_TESTED):
-                return 1.0
-        if not blocks or not (df := (full := empty.plus(blocks)).rank - empty.rank):
-            return 1.0
-        return float(special.chdtrc(df, empty.fall_in_deviance(full.rss, df)))
+    def together(self, rest: Draft, names: Iterable[str]) -> tuple[dict[str, Shape], Draft] | None:
+        """All of some columns, as lines and factors, if they explain more than luck would.
+
+        On few rows, each may be lost in the noise that the others make.
+        """
+        if rest.n >= _MANY_ROWS:
+            return None
+        shapes, blocks = {}, dict[Term, Floats]()
+        for name in names:
+            menu = self._menus[name]
+            is_small = menu.is_measured or len(menu.source.counts) < rest.n / 5
+            if menu.source.present is None and is_small:
+                shapes[name] = menu.line if menu.is_measured else menu.levels
+                blocks |= menu.source.blocks(shapes[name].variables)
+            if sum(map(len, blocks.values())) > min((rest.n - rest.rank) / 3, _MOST_TESTED):
+                return None
+        if not blocks or not (df := (full := rest.plus(blocks)).rank - rest.rank):
+            return None
+        chance = special.chdtrc(df, rest.fall_in_deviance(full.rss, df))
+        return (shapes, full) if chance < _CHANCE_OF_SIGNAL else None

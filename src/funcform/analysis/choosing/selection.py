@@ -21,7 +21,7 @@ from funcform.formula.powers import IDENTITY
 MOST_COLUMNS, MOST_INTERACTIONS = 25, 5
 MOST_ROWS_LOST = 0.2
 LEAST_TWIN_PARTIAL = 0.1
-_MOST_TURNED_DOWN, _FEW_COLUMNS = 12, 4
+_MOST_TURNED_DOWN, _FEW_COLUMNS, _MOST_TOGETHER = 12, 4, 8
 _MOST_SWEEPS = 3
 # While columns are still missing, a curve may stand in for one, so it must earn this much more.
 _EARLY_CAUTION = 100.0
@@ -53,6 +53,7 @@ class Selection:
     def add_columns(self, progress: Progress) -> None:
         self._choose_power()
         self._add_while_earned()
+        self._add_together()
         self._is_early, self._judged = False, {}
         for sweep in range(_MOST_SWEEPS):
             progress((sweep + 1) / (_MOST_SWEEPS + 1))
@@ -156,6 +157,18 @@ class Selection:
             if not self._weigh(rest := self.sketch.without(twin), twin, caution=np.inf):
                 self._take(rest)
         return True
+
+    def _add_together(self) -> None:
+        """Add all the other columns, if only together they show. A sweep then drops the weak."""
+        sketch = self.sketch
+        names = [n for n in self._menus if n not in sketch.shapes and not self._candidates.twins(n)]
+        if 1 < len(names) <= min(_MOST_TOGETHER, self._most - len(sketch.shapes)) and (
+            found := self._bars.together(sketch.draft, names)
+        ):
+            shapes, draft = found
+            self._take(replace(sketch, draft=draft, shapes={**sketch.shapes, **shapes}))
+            losses = self.sketch.losses
+            self._merits |= {name: losses[name] / draft.rss for name in shapes}
 
     def _add_pair(self, others: list[str]) -> bool:
         """Add two numbers that matter only together, as a value before and after do."""

@@ -45,7 +45,8 @@ class Shape:
 
     def describe(self) -> str:
         """What a column of this shape does, to follow its name."""
-        return _DESCRIPTIONS[self.kind]
+        has_trend = self.kind in ("step", "cycle") and len(self.variables) > 1
+        return _DESCRIPTIONS[self.kind] + (" on top of a trend" if has_trend else "")
 
     @property
     def is_simple(self) -> bool:
