@@ -150,3 +150,17 @@ def test_suggest_and_its_forms_keep_an_offset(claims, y, family):
     assert bench.fit.estimates[1] == pytest.approx(0.3, abs=0.04)
     bench.take_form(0)
     assert bench.formula == f"{y} ~ offset(log(holders))"
+
+
+def test_large_counts_can_be_taken_as_counts_from_the_menu(claims):
+    for opened in ff.explore(claims, "claims"), ff.ScatterExplorer(claims, "x", "claims"):
+        assert opened.family == "gaussian"
+        family_menu(opened).value = "poisson"
+        assert opened.family == "poisson"
+    assert len(family_menu(ff.ScatterExplorer(claims, "x", "size")).options) == 1
+
+
+def family_menu(widget):
+    if getattr(widget, "description", "") == "Taken as":
+        return widget
+    return next(filter(None, map(family_menu, getattr(widget, "children", ()))), None)

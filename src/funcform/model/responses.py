@@ -191,6 +191,15 @@ def possible_families(variable: Expression, table: pd.DataFrame) -> list[str]:
     return found
 
 
+def could_be_count(variable: Expression, table: pd.DataFrame) -> bool:
+    """Whether it is a column of whole numbers from 0 up, however large."""
+    column = get_column(table, variable.columns[0])
+    if not isinstance(variable, Column) or column_kind(column) != "numeric":
+        return False
+    values = as_numbers(column)
+    return not ((values < 0) | (np.floor(values) < values)).any()
+
+
 def can_be_response(column: pd.Series) -> bool:
     """Whether it holds numbers, or two labels."""
     if column_kind(column) != "factor" or is_boolean(column):

@@ -35,7 +35,7 @@ from funcform.formula.tokens import quote_name
 from funcform.model.cross_products import weighted
 from funcform.model.family import GAUSSIAN
 from funcform.model.fit import Fit
-from funcform.model.responses import Response, possible_families, take_response
+from funcform.model.responses import Response, could_be_count, possible_families, take_response
 from funcform.model.spec import Spec
 from funcform.views.density import finite_range
 from funcform.views.measures import ShownLevels, commonest_levels, spread_out
@@ -58,6 +58,7 @@ class Workspace:
         self.kind = lru_cache(None)(self._kind)
         self._taken = lru_cache(32)(lambda y, family: take_response(y, self.table, family))
         self._outcomes = remember(self._possible_values)
+        self._is_whole = lru_cache(8)(lambda y: could_be_count(Column(y), self.table))
         self._families = lru_cache(8)(lambda y: possible_families(Column(y), self.table))
         self._ends = lru_cache(None)(lambda name: np.array(finite_range(self.numbers(name))))
         self.factor = lru_cache(32)(self._factor)
@@ -93,8 +94,8 @@ class Workspace:
         return self._taken(view.y, GAUSSIAN)
 
     def families(self, view: View) -> list[str]:
-        """Those worth offering: none if y is a number, and nothing but a number was asked for."""
-        is_plain = self._taken(view.y, None).family.is_gaussian
+        """Those worth offering: none if y is a number that is no count, and is taken as one."""
+        is_plain = self._taken(view.y, None).family.is_gaussian and not self._is_whole(view.y)
         return [] if is_plain and view.family in (None, GAUSSIAN.name) else self._families(view.y)
 
     def is_missing(self, name: str) -> Bools:

@@ -30,7 +30,7 @@ class BuildTab(Tab):
         self.explorer: CandidateExplorer | None = None
         self._predictor = self._redraw_on(controls.predictor_slider())
         self._search = self._redraw_on(controls.field("Search", "search", "short", "unlabelled"))
-        self._gain = controls.text("grow", "one-line")
+        self._gain = controls.text("grow", "two-lines")
         self._first = controls.menu("Term", [""], "term", "grow")
         self._second = controls.menu("Second term", [""], "term", "grow", "unlabelled")
         self._holder = ipywidgets.VBox()

@@ -9,12 +9,18 @@ from pathlib import Path
 
 from funcform.data.uploads import notebook_folder, numbered_paths
 from funcform.errors import FuncformError
+from funcform.formula.expression import Expression
 from funcform.model.errors_choice import CLASSICAL
 from funcform.model.family import GAUSSIAN
-from funcform.model.responses import can_be_response, possible_families, take_response
+from funcform.model.responses import (
+    can_be_response,
+    could_be_count,
+    possible_families,
+    take_response,
+)
 from funcform.session.editor import Editor
 from funcform.session.project import Prepared
-from funcform.text import counted, number
+from funcform.text import counted, number, percent
 from funcform.widgets import controls
 from funcform.widgets.family_controls import family_menu, family_options
 from funcform.widgets.workbench.findings_bar import FindingsBar
@@ -34,8 +40,7 @@ class Header(Tab):
         super().__init__(editor, host)
         self._announce = announce
         self._responses = lru_cache(1)(_possible_responses)
-        self._families = lru_cache(1)(lambda prepared, y: possible_families(y, prepared.table))
-        self._suggested = lru_cache(1)(lambda prepared, y: take_response(y, prepared.table).family)
+        self._families = lru_cache(1)(_families_to_offer)
         self._family = host.on_change(family_menu(), partial(setattr, editor, "family"))
         self._response = host.on_change(
             controls.menu("Response"), partial(setattr, editor, "response")
@@ -95,8 +100,7 @@ class Header(Tab):
         if model := editor.current.model:
             prepared, variable = editor.project.prepared(editor.current), model.parsed.response
             with suppress(FuncformError):
-                if model.family or self._suggested(prepared, variable) != GAUSSIAN:
-                    names = self._families(prepared, variable)
+                names = self._families(prepared, variable, bool(model.family))
             options = family_options([editor.family, *names])
             controls.offer(self._family, options, editor.family)
         controls.set_class(self._family, "hidden", len(names) < 2)
@@ -107,8 +111,12 @@ class Header(Tab):
         except FuncformError as error:
             return f"{counted(len(self.editor.data), 'row')}; {error}"
         size = f"{counted(fit.n, 'row')}, {counted(fit.rank, 'coefficient')}"
-        share = "R²" if fit.fitted_family.is_gaussian else "share of deviance explained"
-        return " ".join([f"{size}, {share} {number(fit.r_squared)}.", *fit.notes])
+        share = f"R² {number(fit.r_squared)}"
+        if not fit.fitted_family.is_gaussian:
+            share = f"{percent(fit.r_squared, 3)} of deviance explained"
+        # The tabs say how the response is taken, and this line has no room for it.
+        notes = (note for note in fit.notes if note != fit.response.sentence)
+        return " ".join([f"{size}, {share}.", *notes])
 
     def _take_formula(self, text: str) -> None:
         self._refused = text
@@ -130,6 +138,13 @@ class Header(Tab):
             f'<div class="ff-notice">Wrote {escape(path.name)} beside the notebook. '
             f'<a href="{link}" download="{escape(path.name)}">Download it</a></div>'
         )
+
+
+def _families_to_offer(prepared: Prepared, y: Expression, is_linked: bool) -> list[str]:
+    table = prepared.table
+    if is_linked or could_be_count(y, table) or take_response(y, table).family != GAUSSIAN:
+        return possible_families(y, table)
+    return []
 
 
 def _possible_responses(prepared: Prepared) -> list[str]:
