@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -37,3 +38,9 @@ def test_date_ticks_fall_on_the_dates_that_they_name():
     positions, labels = Axis(Measure("day", is_date=True), 18_250, 18_650).ticks()
     assert labels == ["Jan 2020", "Apr 2020", "Jul 2020", "Oct 2020", "Jan 2021"]
     assert positions.tolist() == [18_262, 18_353, 18_444, 18_536, 18_628]
+
+
+@pytest.mark.parametrize("span", [(16, 92), (1.1, 8.9), (-38, 39), (510, 1490)])
+def test_a_narrow_panel_has_two_ticks_or_more(span):
+    for most in 3, 4, 5:
+        assert len(Axis.around(Measure("age"), span).ticks(most)[1]) >= 2

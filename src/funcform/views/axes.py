@@ -90,7 +90,10 @@ def _ticks(axis: Axis, most: int) -> tuple[Floats, list[str]]:
     elif measure.power in (IDENTITY, LOG_ODDS) or 0 < high < 2.5 * low:
         # Steps of 2.5 would put halves on an axis of whole numbers.
         steps = [1, 2, 5, 10] if 10 <= high - low < 25 else [1, 2, 2.5, 5, 10]
-        candidates = _round_values(low, high, most - 1, steps)
+        for gaps in range(most - 1, most + 3):
+            candidates = _round_values(low, high, gaps, steps)
+            if np.count_nonzero((candidates >= low) & (candidates <= high)) > 1:  # One is no scale.
+                break
     else:
         top = np.ceil(np.log10(max(abs(low), abs(high), 1e-290)))
         bottom = np.floor(np.log10(low)) if low > 0 else top - 4
