@@ -70,8 +70,14 @@ def _by_refitting(fit: Fit, folds: Sequence[Ints], progress: Progress) -> Floats
     for done, rows in enumerate(folds, 1):
         others, held = np.delete(np.arange(fit.n), rows), problem.take(rows)
         start = None if fit.is_separated else fit.eta[others]
-        solution = estimate(problem.take(others), start).solution
+        estimation = estimate(problem.take(others), start)
+        solution = estimation.solution
         means = fit.fitted_family.inverse(held.eta_at(solution.coef))
+        if estimation.separated is not None and estimation.separated.any():
+            # Its certainty would cost a contrary row any loss, by where the steps happened to stop.
+            size = len(others) if fit.weights is None else fit.weights[others].sum()
+            half_a_case, (low, high) = 0.5 / max(size, len(others)), fit.fitted_family.limits
+            means = means.clip(low + half_a_case, high - half_a_case)
         predictions[rows] = np.where(solution.undetermined(held.matrix), np.nan, means)
         progress(done / len(folds))
     return predictions

@@ -146,7 +146,9 @@ class EffectPanels:
         drawing, (row, offset) = self._drawing(level, scale), self._row_at(typical)
         tracks = (self._track(column, None) for column in self.columns)
         curves = [self._curve(drawing, each, typical, row, offset, points) for each in tracks]
-        fitted = finite_range(drawing.axis.place(fit.eta[fit.scale.transform.reaches(fit.eta)]))
+        # The panels hold the exposure still, so the rows' own exposures need no room.
+        eta = fit.problem.less_offset(fit.eta) + offset
+        fitted = finite_range(drawing.axis.place(eta[fit.scale.transform.reaches(eta)]))
         return y_axis(drawing, curves, fitted), curves, fitted
 
     def _drawing(self, level: float, scale: str | None = None) -> Drawing:

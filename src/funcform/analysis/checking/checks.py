@@ -157,7 +157,9 @@ def _linear(curves: Curves) -> Verdict:
 
 def _with_no_room_to_bend(verdict: Verdict, rows: CheckRows) -> Verdict:
     n_values = len(np.unique(rows.x))
-    if rows.curve and n_values <= rows.uses_x.sum() + 1:
+    # A column of 0 and 1 marks two groups, with nothing between them to bend.
+    is_indicator = n_values == 2 and rows.fit.ranges.get(rows.along or "") == (0, 1)
+    if is_indicator or (rows.curve and n_values <= rows.uses_x.sum() + 1):
         finding = f"The fit gives each value of {rows.along} its own height, so it misses no shape."
         exact = replace(verdict, size=0.0, lower=0.0, upper=0.0, finding=finding)
         return replace(exact, status="pass", answer="yes")

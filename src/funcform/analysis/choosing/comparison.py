@@ -146,11 +146,18 @@ def compare(
     for each in judged:
         scored &= ~np.isnan(each.errors) | (not each.is_validated)
     aic, bic = (np.array([each.criterion(cost) for each in judged]) for cost in (2, None))
-    losses, families = {}, {}
+    losses, families, notes = {}, {}, [each.notes for each in judged]
     if linked:
         is_chance = linked[0].spec.family == BINOMIAL
         name, yardstick = ("cv_log_loss", BINOMIAL) if is_chance else ("cv_deviance", POISSON)
         losses = {name: [each.mean_loss(scored, yardstick) for each in judged]}
+        for own, each, loss in zip(notes, judged, losses[name], strict=True):
+            if np.isnan(loss) and each.is_outsider and each.is_validated and scored.any():
+                own.append(
+                    "No log loss: it predicts chances outside 0 to 1."
+                    if is_chance
+                    else "No deviance: it predicts counts below 0."
+                )
         families = {"family": [fit.family for fit in fits]}
         if len(set(families["family"])) == 1:
             row_notes.insert(0, linked[0].response.sentence)
@@ -166,7 +173,7 @@ def compare(
         "cv_mae": [each.mean_error(scored, 1) for each in judged],
         "delta_aic": _above_lowest(aic),
         "delta_bic": _above_lowest(bic),
-        "note": [" ".join(each.notes) for each in judged],
+        "note": [" ".join(own) for own in notes],
     }
     method = f"Lower is better. All are for {units}; errors are from {len(split)}-fold validation."
     if units_kept:

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import special
 
-from funcform.formula.expression import Column
-from funcform.model.family import BINOMIAL, POISSON
+from funcform.formula.expression import Call, Column, is_call
+from funcform.model.family import BINOMIAL, NEGBIN, POISSON
 from funcform.model.findings.evidence import Evidence
 from funcform.model.findings.finding import Cure, Finding
-from funcform.model.responses import take_response
+from funcform.model.responses import could_be_count, take_response
 from funcform.text import number, percent
 
 # This much more variance makes errors 15% too small.
@@ -29,6 +29,7 @@ def find_other_response(evidence: Evidence) -> Iterator[Finding]:
         return
     response = take_response(variable, evidence.coded.column(variable.name).to_frame())
     if response.family.is_gaussian:
+        yield from _count_with_exposure(evidence, variable)
         return
     y, fitted = evidence.coded.y, evidence.estimation.means
     slack = 1e-9 * np.ptp(y)
@@ -46,6 +47,24 @@ def find_other_response(evidence: Evidence) -> Iterator[Finding]:
         variable.name,
         cure=Cure(f"Fit it as {response.family.title}", family=response.family.name),
     )
+
+
+def _count_with_exposure(evidence: Evidence, y: Column) -> Iterator[Finding]:
+    """`offset(log(t))` makes a rate only where the terms add up to a log."""
+    logs = [
+        offset
+        for offset in evidence.spec.formula.offsets
+        if isinstance(offset, Call) and is_call(offset.arguments[0], "log")
+    ]
+    if logs and could_be_count(y, evidence.coded.column(y.name).to_frame()):
+        yield Finding(
+            "response",
+            f"lm adds {logs[0]} to {y.name} itself, which makes no rate: use glm in place of lm, "
+            f"for a {NEGBIN.title} model.",
+            math.inf,
+            y.name,
+            cure=Cure(f"Fit it as {NEGBIN.title}", family=NEGBIN.name),
+        )
 
 
 def find_dispersion(evidence: Evidence) -> Iterator[Finding]:
@@ -73,12 +92,17 @@ def find_dispersion(evidence: Evidence) -> Iterator[Finding]:
     way_out, cure = 'vcov="HC3"', Cure("Use robust errors", vcov="HC3")
     if not is_grouped:
         way_out, cure = 'family="negbin"', Cure("Fit it as negative binomial", family="negbin")
+    advice, severity = f"use {way_out}", math.sqrt(ratio)
+    # A missing predictor leaves just such variance, and another family would only hide it.
+    if lacking := [each for each in evidence.find("clusters") if each.cure and each.cure.formula]:
+        advice = f"add {lacking[0].column} and, if that is not enough, {advice}"
+        severity = min(severity, lacking[0].severity)
     yield Finding(
         "dispersion",
         f"{coded.response.name} has {number(ratio, 2)} times the variance that a {family.title} "
         f"model assumes, so the errors should be about {number(math.sqrt(ratio), 2)} times as "
-        f"large: use {way_out}.",
-        math.sqrt(ratio),
+        f"large: {advice}.",
+        severity,
         coded.formula.response.columns[0],
         cure=cure,
     )

@@ -1,0 +1,63 @@
+"""Counts over unequal exposures, and rare outcomes, as they come up in a whole analysis."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import funcform as ff
+from funcform.model.cross_validation import held_out_predictions
+from funcform.views.effect_panels import EffectPanels
+
+
+@pytest.fixture(scope="module")
+def claims():
+    rng = np.random.default_rng(0)
+    x, group = rng.uniform(size=120), np.arange(120) % 4
+    holders = np.exp(rng.uniform(4, 9, 120)).round()
+    counts = rng.poisson(holders * np.exp(0.3 * x + 0.2 * group - 2))
+    groups = np.array(list("abcd"))[group]
+    return pd.DataFrame({"x": x, "group": groups, "holders": holders, "claims": counts})
+
+
+def test_lm_says_that_a_log_offset_on_a_count_makes_no_rate(claims):
+    (finding,) = ff.lm("claims ~ x + offset(log(holders))", claims).find("response")
+    assert "makes no rate" in finding.sentence
+    assert finding.cure.family == "negbin"
+    assert not ff.lm("claims ~ x + offset(holders)", claims).find("response")
+    assert not ff.lm("log(claims) ~ x + offset(log(holders))", claims).find("response")
+
+
+def test_a_missing_predictor_comes_before_the_dispersion_that_it_causes(claims):
+    fit = ff.glm("claims ~ x + offset(log(holders))", claims, family="poisson")
+    lacking, dispersion = fit.find("clusters", "dispersion")
+    assert lacking.cure.label == "Add group"
+    assert 'add group and, if that is not enough, use family="negbin"' in dispersion.sentence
+    assert not fit.update(lacking.cure.formula).find("dispersion")
+
+
+def test_the_effect_panels_leave_no_room_for_other_exposures(claims):
+    fit = ff.glm("claims ~ x + group + offset(log(holders))", claims, family="poisson")
+    panels = EffectPanels(fit, fit.covariance()).at(fit.coded.typical, is_steady=True)
+    most = claims.holders.median() * np.exp(0.3 + 0.6 - 2)
+    assert most * 0.9 < panels.scenes["x"].y.high < most * 1.3
+
+
+def test_a_fold_that_separates_is_never_certain():
+    df = pd.DataFrame({"x": np.repeat([0, 1], 50), "y": [1] + [0] * 49 + [0, 1] * 25})
+    folds = [np.arange(start, 100, 10) for start in range(10)]
+    chances = held_out_predictions(ff.glm("y ~ x", df), folds, lambda share: None)
+    assert chances[[0, 1]] == pytest.approx([0.5 / 90, 1 / 45], rel=1e-4)
+
+
+def test_compare_says_why_a_line_has_no_log_loss():
+    x = np.linspace(-3, 3, 100)
+    df = pd.DataFrame({"x": x, "y": (x + np.cos(40 * x) > 0) * 1})
+    scores = ff.compare([ff.glm("y ~ x", df), ff.lm("y ~ x", df)])
+    assert scores["cv_log_loss"].isna().tolist() == [False, True]
+    assert "No log loss: it predicts chances outside 0 to 1." in scores["note"][1]
+
+
+def test_an_indicator_has_no_bend_to_doubt(claims):
+    df = claims.assign(is_a=(claims.group == "a") * 1, dose=(claims.group == "a") * 9 + 1)
+    assert ff.check_continuous(ff.lm("claims ~ is_a", df), "is_a").linear.status == "pass"
+    assert ff.check_continuous(ff.lm("claims ~ dose", df), "dose").linear.status != "pass"
