@@ -238,3 +238,11 @@ def test_decimal_years_keep_the_digits_that_tell_months_apart(monthly):
     assert effects.sentence[0].startswith("Apart from the cycle and the jump, 1 more time")
     assert effects.sentence[1].startswith("At time 1995, ")
     assert "at time 1992.083 to" in repr(effects)
+
+
+@pytest.mark.parametrize(("name", "has_peaks"), [("hour", True), ("subject", False)])
+def test_numbers_that_only_name_things_have_no_peaks(name, has_peaks):
+    codes = np.arange(240) % 24
+    y = np.sin(codes / 4) + np.random.default_rng(0).normal(0, 0.1, 240)
+    effects = ff.lm(f"y ~ factor({name})", pd.DataFrame({name: codes, "y": y})).effects()
+    assert ("peaks" in repr(effects)) == has_peaks

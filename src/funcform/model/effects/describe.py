@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from funcform import display
+from funcform.data.names import is_named_as_group, is_named_as_label
 from funcform.errors import FuncformError, require_level
 from funcform.formula.parsing import term_columns
 from funcform.model.along import as_said
@@ -156,7 +157,9 @@ class _Reader:
             yield from ((subject.term, self.say(each, stated)) for each in group)
 
     def _turns_among_codes(self, subject: Subject, context: Context) -> Iterator[tuple[str, str]]:
-        """Levels that are numbers, such as hours, make a curve."""
+        """Levels that are numbers, such as hours, make a curve, unless they only name things."""
+        if is_named_as_label(subject.column) or is_named_as_group(subject.column):
+            return
         codes = np.array(subject.usual_values, dtype=object)
         if not all(isinstance(code, int | float) for code in codes) or (np.diff(codes) < 0).any():
             return
