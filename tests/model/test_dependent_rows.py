@@ -120,3 +120,27 @@ def test_merge_path_does_not_keep_levels_apart_for_their_clusters_luck():
         return np.mean([ff.merge_path(fit, "label").best for fit in fits])
 
     assert kept(cluster="group") < 1.5 < 2 < kept()
+
+
+def subjects(spread, seed=0):
+    rng, who, day = np.random.default_rng(seed), *np.divmod(np.arange(200), 10)
+    y = rng.normal(0, 3, 20)[who] + rng.normal(1, spread, 20)[who] * day + rng.normal(size=200)
+    return pd.DataFrame({"subject": who, "day": day, "y": y})
+
+
+def test_a_constant_for_each_subject_does_not_hide_their_slopes():
+    table = subjects(0.5)
+    (found,) = ff.lm("y ~ day + factor(subject)", table).findings
+    assert found.cure.cluster == "subject"
+    # In a balanced design, the right error is that of the mean of the subjects' own slopes.
+    slopes = [np.polyfit(own.day, own.y, 1)[0] for _, own in table.groupby("subject")]
+    assert float(found.sentence.split("day is ")[1].split(",")[0]) == pytest.approx(
+        stats.sem(slopes), rel=0.07
+    )
+    assert not ff.lm("y ~ day * factor(subject)", table).find("clusters")
+    assert not ff.lm("y ~ day + factor(subject)", table, cluster="subject").find("clusters")
+
+
+def test_subjects_who_share_a_slope_are_left_alone():
+    fits = (ff.lm("y ~ day + factor(subject)", subjects(0, seed)) for seed in range(50))
+    assert sum(bool(fit.find("clusters")) for fit in fits) <= 2

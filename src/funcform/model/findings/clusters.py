@@ -25,6 +25,7 @@ from funcform.model.findings.groupings import (
     other_groupings,
 )
 from funcform.model.findings.rivals import has_another_cause
+from funcform.model.findings.slopes import find_differing_slopes
 from funcform.model.findings.understated import understatement
 from funcform.text import counted, percent, quoted
 
@@ -36,6 +37,13 @@ _MOST_TRIED = 3
 
 
 def find_clusters(evidence: Evidence) -> Iterator[Finding]:
+    found = list(_outside_the_model(evidence))
+    yield from found
+    if not any(each.cure and each.cure.cluster for each in found):
+        yield from find_differing_slopes(evidence)
+
+
+def _outside_the_model(evidence: Evidence) -> Iterator[Finding]:
     if not evidence.has_residuals or not (groupings := list(other_groupings(evidence))):
         return
     sample, chance = evidence.sample, _CHANCE / len(groupings)
