@@ -155,3 +155,33 @@ def test_a_bend_that_a_few_influential_rows_make_gets_their_names_and_no_curve()
     assert re.search(r"That comes from rows 4[0-2], 4[0-2] and 4[0-2], and", linear.sentence)
     curved = ff.check_continuous(ff.lm("y ~ x", data.eval("y = y - x**2 / 4")), "x").linear
     assert curved.mend
+
+
+@pytest.mark.parametrize(
+    ("freq", "n", "period", "word"),
+    [
+        ("MS", 1200, 365.25, "yearly"),
+        ("D", 700, 7, "weekly"),
+        ("h", 2000, 1, "daily"),
+        ("h", 150_000, 1, "daily"),
+    ],
+)
+def test_a_line_through_seasons_is_not_the_right_shape(freq, n, period, word):
+    when, rng = pd.date_range("1991", periods=n, freq=freq), np.random.default_rng(0)
+    wave = 0.3 * np.sin(2 * np.pi * (when - when[0]).total_seconds() / 86_400 / period)
+    y = np.linspace(0, 3, n) + wave + rng.normal(0, 0.1, n)
+    fit = ff.lm("y ~ when", pd.DataFrame({"when": when, "y": y}))
+    verdict = ff.check_continuous(fit, "when").linear
+    assert verdict.headline == "Linear: no."
+    assert f"no {word} cycle" in verdict.finding
+    assert verdict.size == pytest.approx(np.std(wave) / np.std(y), rel=0.1)
+    assert ff.check_continuous(fit.update(verdict.mend), "when").linear.status == "pass"
+
+
+def test_a_series_that_wanders_is_given_no_seasons():
+    when = pd.date_range("1991", periods=1500)
+    for seed in range(10):
+        noise = np.random.default_rng(seed).normal(size=1520)
+        y = np.convolve(noise, 0.85 ** np.arange(21), "valid")
+        check = ff.check_continuous(ff.lm("y ~ when", pd.DataFrame({"when": when, "y": y})), "when")
+        assert "cycle" not in check.linear.finding

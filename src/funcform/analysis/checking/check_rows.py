@@ -73,7 +73,7 @@ def gather_rows(
     if along is not None:
         variable = cycle.arguments[0] if cycle else variable_along(fit, along)
         forms = _variables_of(fit, along)
-        curve = forms if set(forms) - {variable} else ()
+        curve = forms if cycle or set(forms) - {variable} else ()
         x = _numbers(fit, variable)
     if cycle:
         period = _period(fit, cycle)

@@ -20,6 +20,7 @@ from funcform.analysis.checking.check_rows import (
 from funcform.analysis.checking.curves import Curves, fit_curves
 from funcform.analysis.checking.departures import measure
 from funcform.analysis.checking.far_values import FarValues, find_far_values
+from funcform.analysis.checking.seasons import missed_seasons
 from funcform.analysis.checking.verdicts import (
     DEFAULT_THRESHOLDS,
     Advice,
@@ -50,7 +51,7 @@ def check_continuous(
     rows, far, notes = _prepare(fit, str(column), None, thresholds)
     curves = fit_curves(rows, thresholds)
     closer = (_linear(fit_curves(each, thresholds)) for each in _closer_looks(rows))
-    verdicts = _worst(_linear(curves), closer), _matters(curves)
+    verdicts = _with_seasons(_worst(_linear(curves), closer), rows, thresholds), _matters(curves)
     return ContinuousCheck(_title(fit, rows), far.qualify(verdicts) if far else verdicts, notes)
 
 
@@ -71,8 +72,9 @@ def check_factor(
     curves = fit_curves(rows, thresholds)
     levels = Levels(curves)
     closer = [fit_curves(each, thresholds) for each in _closer_looks(rows)]
+    linear = _worst(levels.qualify(_linear(curves)), map(_linear, closer))
     verdicts = (
-        _worst(levels.qualify(_linear(curves)), map(_linear, closer)),
+        _with_seasons(linear, rows, thresholds),
         _worst(_parallel(levels), (_parallel(Levels(each)) for each in closer)),
         _separated(levels),
     )
@@ -127,6 +129,13 @@ def _worst(verdict: Verdict, closer: Iterator[Verdict]) -> Verdict:
     """The verdict, unless a closer look is sure of more of a departure than it is."""
     found = [each for each in closer if each.is_real and each.status != "pass"]
     return max([verdict, *found], key=lambda each: np.nan_to_num(each.lower))
+
+
+def _with_seasons(verdict: Verdict, rows: CheckRows, thresholds: Thresholds) -> Verdict:
+    if verdict.status == "fail":
+        return verdict
+    missed = missed_seasons(rows.fit, str(rows.along), thresholds)
+    return replace(_worst(verdict, missed), question=verdict.question)
 
 
 def _linear(curves: Curves) -> Verdict:
