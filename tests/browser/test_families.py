@@ -1,6 +1,7 @@
 """Yes-or-no and count responses under a real pointer."""
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.charts import curves, drag, eventually, middle, pixels, show
@@ -58,3 +59,13 @@ def test_the_workbenchs_family_is_a_step_to_undo(page):
     bench.get_by_label("Response").select_option("sold")
     expect(menu).to_be_hidden()
     expect(bench).to_contain_text("yes counts as yes")
+
+
+def test_the_family_menu_stays_put(page):
+    for opening in "ScatterExplorer", "LevelExplorer":
+        explorer = show(page, OUTCOMES + f"w = ff.{opening}(df, 'x', 'calls'); w")
+        menu = explorer.get_by_label("Taken as")
+        before = menu.bounding_box()
+        menu.select_option("a number")
+        expect(explorer.get_by_text("y power")).to_be_visible()
+        assert menu.bounding_box() == pytest.approx(before, abs=1)

@@ -5,7 +5,9 @@ import pandas as pd
 import pytest
 
 import funcform as ff
+from funcform.analysis.checking.adjustment import adjust
 from funcform.model.cross_validation import held_out_predictions
+from funcform.views.candidates import rank_candidates
 from funcform.views.effect_panels import EffectPanels
 
 
@@ -61,3 +63,22 @@ def test_an_indicator_has_no_bend_to_doubt(claims):
     df = claims.assign(is_a=(claims.group == "a") * 1, dose=(claims.group == "a") * 9 + 1)
     assert ff.check_continuous(ff.lm("claims ~ is_a", df), "is_a").linear.status == "pass"
     assert ff.check_continuous(ff.lm("claims ~ dose", df), "dose").linear.status != "pass"
+
+
+def test_an_adjusted_count_is_at_the_typical_exposure(claims):
+    fit = ff.glm("claims ~ x + offset(log(holders))", claims, family="poisson")
+    typical = np.exp(np.log(claims.holders).mean())
+    removed = adjust(fit, (), "x", None).removed
+    assert np.exp(removed) == pytest.approx(claims.holders.to_numpy() / typical)
+
+
+def test_a_negative_binomial_gain_says_that_theta_is_held(claims):
+    for family, start in ("negbin", "With θ held as it is, group adds"), ("poisson", "group adds"):
+        fit = ff.glm("claims ~ x + offset(log(holders))", claims, family=family)
+        assert rank_candidates(fit, lambda share: None)["group"].sentence.startswith(start)
+
+
+def test_the_model_section_says_once_how_the_response_is_taken(claims, tmp_path):
+    fit = ff.glm("claims ~ x", claims)
+    page = ff.explore(fit).report(tmp_path / "report.html").read_text()
+    assert page.partition(">Model<")[2].partition(">Effects<")[0].count("is taken as") == 1

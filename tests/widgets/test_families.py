@@ -153,6 +153,9 @@ def test_suggest_and_its_forms_keep_an_offset(claims, y, family):
 
 
 def test_large_counts_can_be_taken_as_counts_from_the_menu(claims):
+    claims = claims.assign(claims=claims.claims - claims.claims.min())
+    assert len(family_menu(ff.explore(claims, "holders")).options) == 4
+    assert len(family_menu(ff.ScatterExplorer(claims, "x", "holders")).options) == 1
     for opened in ff.explore(claims, "claims"), ff.ScatterExplorer(claims, "x", "claims"):
         assert opened.family == "gaussian"
         family_menu(opened).value = "poisson"

@@ -1,6 +1,7 @@
 """Pieces of HTML that the widgets and the report share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from html import escape
 
 import pandas as pd
@@ -9,6 +10,7 @@ from funcform.analysis.checking.verdicts import Verdict
 from funcform.analysis.columns.profile import ColumnProfile
 from funcform.display import html_lines
 from funcform.model.family import FAMILIES
+from funcform.model.fit import Fit
 from funcform.session.forms import error_column
 from funcform.text import number, percent
 from funcform.views import palette
@@ -20,6 +22,12 @@ _MARKS = {
     "fail": ("✗", palette.VERMILION),
     "unsure": ("?", "#a07800"),
 }
+
+
+def summary_without(fit: Fit, said: Sequence[str]) -> str:
+    """A fit's summary, less the notes that the page has given already."""
+    summary = fit.summary()
+    return replace(summary, notes=tuple(n for n in summary.notes if n not in said))._repr_html_()
 
 
 def verdict_lines(verdicts: Iterable[Verdict]) -> str:

@@ -43,7 +43,7 @@ def rank_candidates(fit: Fit, progress: Progress) -> dict[str, Candidate]:
     for each in ranking.rank_candidates(fit, names, True, progress):
         if each.gain is not None:
             view = candidate_view(fit, each.name, each.shape)
-            ranked[each.name] = Candidate(view, _sentence(each, each.gain))
+            ranked[each.name] = Candidate(view, _sentence(each, each.gain, fit.family))
     # A copy of the response tops any ranking, and is no predictor.
     for name in list(ranked)[:_MOST_SUSPECTS]:
         if restates(fit.y, fit.column(name)):
@@ -52,7 +52,7 @@ def rank_candidates(fit: Fit, progress: Progress) -> dict[str, Candidate]:
     return ranked
 
 
-def _sentence(candidate: ranking.Candidate, gain: Gain) -> str:
+def _sentence(candidate: ranking.Candidate, gain: Gain, family: str) -> str:
     shape, verb = candidate.shape, "improves" if gain.bic_change < 0 else "worsens"
     form, share = "", "R²" if gain.likelihood_ratio is None else "the share of deviance explained"
     if shape is not None and shape.kind == "none":
@@ -60,9 +60,11 @@ def _sentence(candidate: ranking.Candidate, gain: Gain) -> str:
     elif shape is not None and shape.variables:
         kind = "levels" if shape.kind == "levels" else f"a {shape.kind}"
         form = f", as {kind}" if shape.kind == "line" else f", as {kind}: {shape.text}"
+    # Adding the column changes θ, and with it both figures.
+    held = "With θ held as it is, " if family == "negbin" else ""
     return (
-        f"{candidate.name} adds {number(gain.r_squared_gain, 3)} to {share} and {verb} BIC by "
-        f"{number(abs(gain.bic_change), 3)}{form}. {candidate.note}"
+        f"{held}{candidate.name} adds {number(gain.r_squared_gain, 3)} to {share} and {verb} "
+        f"BIC by {number(abs(gain.bic_change), 3)}{form}. {candidate.note}"
     )
 
 

@@ -18,6 +18,7 @@ from funcform.analysis.smoothing.curves import SortedRows
 from funcform.data.aliases import Bools, Floats, Table
 from funcform.data.columns import (
     Kind,
+    as_numbers,
     as_predictor_factor,
     as_weights,
     column_kind,
@@ -58,7 +59,7 @@ class Workspace:
         self.kind = lru_cache(None)(self._kind)
         self._taken = lru_cache(32)(lambda y, family: take_response(y, self.table, family))
         self._outcomes = remember(self._possible_values)
-        self._is_whole = lru_cache(8)(lambda y: could_be_count(Column(y), self.table))
+        self._counts_from_0 = lru_cache(8)(self._has_counts_from_0)
         self._families = lru_cache(8)(lambda y: possible_families(Column(y), self.table))
         self._ends = lru_cache(None)(lambda name: np.array(finite_range(self.numbers(name))))
         self.factor = lru_cache(32)(self._factor)
@@ -95,8 +96,11 @@ class Workspace:
 
     def families(self, view: View) -> list[str]:
         """Those worth offering: none if y is a number that is no count, and is taken as one."""
-        is_plain = self._taken(view.y, None).family.is_gaussian and not self._is_whole(view.y)
+        is_plain = self._taken(view.y, None).family.is_gaussian and not self._counts_from_0(view.y)
         return [] if is_plain and view.family in (None, GAUSSIAN.name) else self._families(view.y)
+
+    def _has_counts_from_0(self, y: str) -> bool:
+        return could_be_count(Column(y), self.table) and 0 in as_numbers(get_column(self.table, y))
 
     def is_missing(self, name: str) -> Bools:
         if self.kind(name) == "factor":

@@ -71,7 +71,8 @@ def _others_part(fit: Fit, keep: Sequence[str]) -> Floats:
         if not set(term_columns(term.variables)) <= set(keep):
             coef[term.span] = fit.estimates[term.span]
     removed = fit.matrix.centred().times(coef)
-    if fit.offset is not None:
-        removed += fit.offset
     removed -= np.average(removed, weights=fit.working_weights)
+    if fit.offset is not None:
+        # A count's working weights grow with its exposure, and would hold that far above typical.
+        removed += fit.offset - np.average(fit.offset, weights=fit.weights)
     return removed

@@ -1,7 +1,6 @@
 """The report's sections, from the model to the code that rebuilds it."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from functools import partial
 from html import escape
 from importlib import resources
@@ -13,7 +12,7 @@ from funcform.display import html_lines
 from funcform.errors import FuncformError
 from funcform.model.fit import Fit
 from funcform.plots.svg import POINTING_STYLE
-from funcform.session.fragments import comparison_table, profile_table
+from funcform.session.fragments import comparison_table, profile_table, summary_without
 from funcform.session.history import Session
 from funcform.session.pins import compare_pins
 from funcform.session.project import Project
@@ -76,9 +75,8 @@ def _notices(sentences: Iterable[str]) -> str:
 
 
 def _summary(fit: Fit) -> str:
-    """Without the findings, which stand above it."""
-    summary, said = fit.summary(), set(map(str, fit.findings))
-    return replace(summary, notes=tuple(n for n in summary.notes if n not in said))._repr_html_()
+    """Without the findings and the equation's notes, which stand above it."""
+    return summary_without(fit, [*map(str, fit.findings), *fit.notes])
 
 
 def _effects(fit: Fit) -> str:

@@ -8,7 +8,7 @@ from funcform.errors import FuncformError
 from funcform.model.fit import Fit
 from funcform.plots.svg import Figure
 from funcform.session.editor import Editor
-from funcform.session.fragments import comparison_table
+from funcform.session.fragments import comparison_table, summary_without
 from funcform.views.diagnostics import diagnose
 from funcform.views.scenes.diagnostics import diagnostic_scenes
 from funcform.widgets import controls
@@ -61,7 +61,7 @@ class JudgeTab(Tab):
             frame = Frame(text=self.editor.fit.effects()._repr_html_())
         elif choice == "Equation":
             fit = self.editor.fit
-            frame = Frame(text=fit.equation().html + fit.summary()._repr_html_())
+            frame = Frame(text=fit.equation().html + summary_without(fit, fit.notes))
         else:
             return self._parameter_space()
         self._picture.show(frame)
