@@ -221,3 +221,11 @@ def test_the_report_button_replaces_nothing(cars, folder):
     assert "Wrote model-report-2.html" in text(bench)
     assert (folder / "model-report.html").read_text() == "mine"
     assert "<h1>dist ~ 1</h1>" in (folder / "model-report-2.html").read_text("utf-8")
+
+
+def test_with_every_column_in_the_model_build_says_how_to_see_shapes(cars):
+    bench = ff.explore(cars, "dist")
+    bench.add("speed")
+    assert "Drop one to try its shapes." in text(bench)
+    bench.drop("speed")
+    assert control(bench, "Shape").options

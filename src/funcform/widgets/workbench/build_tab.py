@@ -81,7 +81,8 @@ class BuildTab(Tab):
             button.disabled = not names
         if not names:
             reason = "matches the search" if ranking else "is left to add"
-            self._gain.value = controls.lines([f"No usable column {reason}."], "muted")
+            way_on = " Drop one to try its shapes." if fit.parsed.terms and not ranking else ""
+            self._gain.value = controls.lines([f"No usable column {reason}.{way_on}"], "muted")
             return
         view, sentence = ranking[name]
         self._gain.value = controls.lines([f"{names.index(name) + 1} of {len(names)}: {sentence}"])
