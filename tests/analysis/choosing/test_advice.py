@@ -149,3 +149,12 @@ def test_factors_that_hide_in_one_anothers_noise_are_all_found(seed):
     table = pd.DataFrame(codes.T.astype(str), columns=list("abcd"))
     y = (codes == 0).sum(axis=0) + rng.normal(0, 0.1, 44) - 5
     assert set(ff.suggest(table.assign(y=y), "y").parsed.predictors) == set("abcd")
+
+
+def test_a_factor_of_many_levels_is_searched_on_some_and_fitted_on_all(rng):
+    codes, x = np.arange(4000) % 500, rng.uniform(1, 20, 4000)
+    y = 5 * rng.normal(size=500)[codes] + 2 * np.log(x) + rng.normal(size=4000)
+    found = ff.suggest({"g": codes.astype(str), "x": x, "y": y}, "y")
+    assert (found.formula, found.fit.rank) == ("y ~ g + log(x)", 501)
+    assert "on 2,400 of the 4,000 rows" in steps(found)
+    assert ff.find_shape(found.fit, "x").formula == found.formula

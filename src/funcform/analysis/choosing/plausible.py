@@ -11,7 +11,6 @@ from funcform.analysis.columns.duplicates import near_duplicates
 from funcform.analysis.columns.profile import unusable_reason
 from funcform.analysis.columns.restating import restates
 from funcform.analysis.shapes.ground import Ground
-from funcform.data.tables import spread_rows
 from funcform.errors import FuncformError
 from funcform.formula.parsing import Term
 from funcform.model.fit import Fit
@@ -31,10 +30,9 @@ def plausible_terms(base: Fit, x: str | None, by: str | None) -> tuple[Term, ...
     >>> [str(variable) for (variable,) in plausible_terms(base, "carat", "color")]
     ['cut', 'clarity']
     """
-    fit, shown = _on_spread_rows(base), [name for name in (x, by) if name is not None]
-    search = Selection(
-        Ground(base, _ROWS), _candidates(fit, shown), with_powers=False, most=MOST_TERMS
-    )
+    ground, shown = Ground(base, _ROWS), [name for name in (x, by) if name is not None]
+    fit = _on_searched_rows(ground)
+    search = Selection(ground, _candidates(fit, shown), with_powers=False, most=MOST_TERMS)
     search.add_columns(lambda share: None)
     chosen: dict[str, list[Term]] = {}
     for name in search.sketch.columns:
@@ -45,10 +43,11 @@ def plausible_terms(base: Fit, x: str | None, by: str | None) -> tuple[Term, ...
     return tuple(term for name in base.spec.table.columns for term in chosen.get(name, ()))
 
 
-def _on_spread_rows(base: Fit) -> Fit:
-    if base.n > _ROWS:
+def _on_searched_rows(ground: Ground) -> Fit:
+    base = ground.fit
+    if ground.rows is not None:
         rows = np.zeros(len(base.used), dtype=bool)
-        rows[np.flatnonzero(base.used)[spread_rows(base.n, _ROWS)]] = True
+        rows[np.flatnonzero(base.used)[ground.rows]] = True
         # A factor whose other levels are very rare may be constant on these rows.
         with suppress(FuncformError):
             return base.update(rows=rows)

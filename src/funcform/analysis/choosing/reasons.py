@@ -11,6 +11,7 @@ from funcform.analysis.checking.verdicts import DEFAULT_THRESHOLDS
 from funcform.analysis.choosing.selection import MOST_COLUMNS, Selection
 from funcform.analysis.choosing.sketch import Sketch
 from funcform.analysis.columns.screening import far_rows
+from funcform.analysis.shapes.ground import MOST_LEVELS
 from funcform.errors import FuncformError
 from funcform.formula.parsing import term_columns
 from funcform.formula.powers import IDENTITY
@@ -57,6 +58,8 @@ def for_rest(fit: Fit, search: Selection, usable: Sequence[str]) -> Iterator[str
             reason = "the other terms already account for every difference that it could show"
         elif kind == "groups":
             reason = "its values mark groups of rows, and follow no shape"
+        elif kind == "wide":
+            reason = f"it helps, but the search takes only one factor of over {MOST_LEVELS} levels"
         elif kind == "gaps":
             reason = (
                 f"it helps, but is missing in {counted(int(fit.column(name).isna().sum()), 'row')}"

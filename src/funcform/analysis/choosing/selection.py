@@ -9,14 +9,17 @@ from funcform.analysis.choosing.bars import Bars
 from funcform.analysis.choosing.interactions import Interactions
 from funcform.analysis.choosing.promise import Candidates
 from funcform.analysis.choosing.sketch import Sketch
-from funcform.analysis.shapes.ground import Ground
+from funcform.analysis.shapes.draft import Draft
+from funcform.analysis.shapes.ground import MOST_LEVELS, Ground
 from funcform.analysis.shapes.merit import coefficient_price, noticeable_fall
 from funcform.analysis.shapes.response import ResponsePowers
 from funcform.analysis.shapes.shape import NOTHING
+from funcform.analysis.shapes.source import Source
 from funcform.analysis.shapes.weighing import Weighed, Weighing
 from funcform.data.aliases import Floats, Progress
 from funcform.formula.parsing import Term
 from funcform.formula.powers import IDENTITY
+from funcform.model.cross_products import weighted
 
 MOST_COLUMNS, MOST_INTERACTIONS = 25, 5
 MOST_ROWS_LOST = 0.2
@@ -48,7 +51,7 @@ class Selection:
         """For each column, the share left unexplained when it was last judged."""
         self._merits: dict[str, float] = {}
         self.reasons: dict[str, str] = {}
-        """Why a column is out, if not for being weak: "fixed", "twin", "groups" or "gaps"."""
+        """Why a column is out, if not for being weak: "fixed", "twin", "groups", "gaps", "wide"."""
 
     def add_columns(self, progress: Progress) -> None:
         self._choose_power()
@@ -215,8 +218,13 @@ class Selection:
         self, rest: Sketch, name: str, standing: Sketch | None = None, caution: float = 0.0
     ) -> Weighed | None:
         """The column's best shape, if that earns a place. `standing` is a sketch that holds it."""
+        menu = self._menus[name]
+        if not menu.is_measured and len(menu.source.counts) > MOST_LEVELS:
+            if _levels_could_earn(menu.source, rest.draft):
+                self.reasons[name] = "wide"
+            return None
         partners = [*standing.partners(name)] if standing else []
-        weighing = Weighing(self._menus[name], rest.draft, self._ground.clusters, partners)
+        weighing = Weighing(menu, rest.draft, self._ground.clusters, partners)
         n_chosen = len(rest.shapes)
         if self._is_early:
             # The bar is as it will be if another column proves to be of use. Under a link, the
@@ -248,3 +256,12 @@ class Selection:
 def _worth(found: Weighed) -> float:
     """Between near-duplicates too, a curve must be noticeably better than a power."""
     return found.merit - (0.0 if found.shape.is_simple else noticeable_fall(found.draft))
+
+
+def _levels_could_earn(source: Source, rest: Draft) -> bool:
+    """By a factor's mean residuals alone, which take no matrix of its levels."""
+    weights = source.totals(weighted(np.ones(len(source.cells)), rest.roots) ** 2)
+    sums = source.totals(weighted(rest.residuals, rest.roots))
+    explained = np.square(sums) @ (1 / np.where(weights > 0, weights, np.inf))
+    fall = rest.fall_in_deviance(rest.rss - explained, len(sums))
+    return bool(fall > coefficient_price(rest.n * MOST_LEVELS // len(sums)) * len(sums))

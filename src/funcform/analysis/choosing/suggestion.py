@@ -119,10 +119,13 @@ def suggest_from(
         raise FuncformError(f"{response} is constant, so there is nothing to explain.")
     with progress_or_bar(progress, "Searching") as report:
         usable, steps = _screen(empty, candidates, stage(report, 0, 0.2))
-        ground = Ground(empty)
         is_plain = empty.fitted_family.is_gaussian and not empty.parsed.offsets
-        search = Selection(ground, usable, is_plain and not empty.coded.is_date(response))
-        search.add_columns(stage(report, 0.2, 0.6))
+        with_powers = is_plain and not empty.coded.is_date(response)
+        search = Selection(ground := Ground(empty), usable, with_powers)
+        search.add_columns(stage(report, 0.2, 0.5))
+        if wide := next((name for name, why in search.reasons.items() if why == "wide"), None):
+            search = Selection(ground := Ground(empty, wide=wide), usable, with_powers)
+            search.add_columns(stage(report, 0.5, 0.7))
         search.add_interactions()
         report(0.8)
         formula = empty.parsed.substitute(Column(response), search.power.variable(response))

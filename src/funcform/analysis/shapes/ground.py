@@ -11,7 +11,8 @@ from funcform.analysis.shapes.draft import Draft, Expansion
 from funcform.analysis.shapes.menu import Menu
 from funcform.analysis.shapes.source import Source
 from funcform.analysis.shapes.weighing import Partner, Weighed, Weighing, crossed
-from funcform.data.aliases import Floats
+from funcform.data.aliases import Floats, Ints
+from funcform.data.columns import as_factor
 from funcform.data.tables import spread_rows
 from funcform.formula.expression import Expression
 from funcform.formula.parsing import Term, term_columns
@@ -20,16 +21,21 @@ from funcform.model.cross_products import weighted
 from funcform.model.fit import Fit
 
 MOST_ROWS = 20_000
+MOST_LEVELS = 300
+"""The most levels of one factor that a search holds as columns."""
 _MOST_CELLS = 20_000_000
 _MOST_STEPS, _SETTLED, _LONGEST_STEP = 8, 1.0, 1.5
 
 
 class Ground:
-    """Shapes are sought on up to `most_rows` of a fit's rows, spread evenly over them."""
+    """Shapes are sought on up to `most_rows` of a fit's rows, spread evenly over them.
 
-    def __init__(self, fit: Fit, most_rows: int = MOST_ROWS) -> None:
-        self.fit, most_rows = fit, min(most_rows, _MOST_CELLS // fit.matrix.n_columns)
-        self.rows = spread_rows(fit.n, most_rows) if fit.n > most_rows else None
+    If the fit has a factor with very many levels, or will have the `wide` one, they are the rows of
+    some of its levels.
+    """
+
+    def __init__(self, fit: Fit, most_rows: int = MOST_ROWS, wide: str | None = None) -> None:
+        self.fit, self.rows = fit, _searched_rows(fit, most_rows, wide)
         self.target = self.taken(fit.working_y)
         self.roots = (
             None if fit.working_weights is None else np.sqrt(self.taken(fit.working_weights))
@@ -62,6 +68,8 @@ class Ground:
             columns = (fit.matrix if self.rows is None else fit.matrix.take(self.rows)).dense()
             columns -= columns.mean(axis=1, keepdims=True)
             blocks = {term.variables: columns[term.span] for term in fit.design.terms}
+            if self.rows is not None:
+                blocks = {term: block[block.any(axis=1)] for term, block in blocks.items()}
         draft = Draft.of(self.target, self.roots, blocks)
         return (
             draft if fit.fitted_family.is_gaussian else self._expanded(draft, self.taken(fit.eta))
@@ -125,6 +133,17 @@ class Ground:
             return (self.taken(values.codes) == np.arange(1, len(values.categories))[:, None]) * 1.0
         columns = np.atleast_2d(self.taken(values))
         return columns - columns.mean(axis=1, keepdims=True)
+
+
+def _searched_rows(fit: Fit, most: int, wide: str | None) -> Ints | None:
+    rows, width = np.arange(fit.n), fit.matrix.n_columns
+    factors = [as_factor(fit.column(wide))] if wide else map(fit.values, fit.design.levels)
+    widest = max(factors, key=lambda factor: len(factor.categories), default=None)
+    if widest is not None and (n_levels := len(widest.categories)) > MOST_LEVELS:
+        rows = rows[np.isin(widest.codes, spread_rows(n_levels, MOST_LEVELS))]
+    if len(rows) > (most := min(most, _MOST_CELLS // width)):
+        rows = rows[spread_rows(len(rows), most)]
+    return None if len(rows) == fit.n else rows
 
 
 def partner_terms(fit: Fit, column: str) -> list[Term]:
