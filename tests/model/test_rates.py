@@ -82,3 +82,15 @@ def test_the_model_section_says_once_how_the_response_is_taken(claims, tmp_path)
     fit = ff.glm("claims ~ x", claims)
     page = ff.explore(fit).report(tmp_path / "report.html").read_text()
     assert page.partition(">Model<")[2].partition(">Effects<")[0].count("is taken as") == 1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_bend_shows_though_a_few_large_counts_hold_the_weight(seed):
+    rng = np.random.default_rng(seed)
+    x = np.tile([*np.linspace(1, 4, 13), 9, 14, 20], 4)
+    df = pd.DataFrame({"x": x, "g": np.repeat(list("abcd"), 16)})
+    for means, is_bent in (30 * x, True), (np.exp(2 + x / 5), False):
+        fit = ff.glm("y ~ x + g", df.assign(y=rng.poisson(means)), family="poisson")
+        verdict = ff.check_factor(fit, "g", "x").linear
+        assert np.isfinite(verdict.size)
+        assert (verdict.status == "fail") == is_bent

@@ -78,6 +78,10 @@ def fit_curves(rows: CheckRows, thresholds: Thresholds) -> Curves:
     while n_segments < most and (wanted := curves.segments_wanted()):
         n_segments = min(max(wanted, 2 * n_segments), most)
         curves = curves.on_shared_knots(n_segments)
+    # A count's weights can draw each level's one knot so far out that no rows lie beyond it.
+    is_linked = rows.eta is not None and curves is broad and n_segments < most
+    if is_linked and np.isnan(curves.bend.overall.size) and len(np.unique(rows.x)) > most:
+        curves = broad = curves.on_shared_knots(most)
     curves.is_fine_detail = not rows.curve and broad.extra_squares < curves.extra_squares / 4
     return curves
 
