@@ -90,6 +90,12 @@ def test_monthly_figures_repeat_each_year(kind):
     assert "cycle(date, 365.25" in ff.find_shape(ff.lm(f"{kind} ~ 1", meat), "date").formula
 
 
+def test_a_daily_cycle_shows_in_twenty_years_of_hours():
+    hours = pd.date_range("2000", periods=175_000, freq="h")
+    data = table(lambda t: np.sin(2 * np.pi * t.hour / 24), hours, "when")
+    assert found(data, "when").formula == "y ~ cycle(when, 1)"
+
+
 def test_a_shape_keeps_the_columns_interactions():
     data = TRUTHS["log(x)"].assign(g=["a", "b"] * 150)
     data["y"] *= np.where(data.g == "a", 1, 2)

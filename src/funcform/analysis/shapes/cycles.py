@@ -36,6 +36,9 @@ def cycles(source: Source, beside: Draft, on_curve: bool) -> Iterator[tuple[Shap
         if source.period
         else _periods(source, scores, weight * variance, on_curve)
     )
+    if source.is_date and len(source.distinct) > _MOST_BINS / 4:
+        # In a long series, a day or a week may be finer than the periodogram's bins.
+        periods |= {period: _SEARCH for period in (1, 7) if 2 * period < source.high - source.low}
     by_cell = len(source.counts) == len(source.distinct)
     x, scores = (
         (source.distinct, source.totals(scores)) if by_cell and periods else (source.values, scores)
