@@ -10,7 +10,7 @@ from funcform.analysis.shapes.choice import find_shape, with_shape
 from funcform.analysis.shapes.ground import Ground
 from funcform.analysis.shapes.merit import INTERACTION_PRICE, coefficient_price
 from funcform.analysis.shapes.response import ResponsePowers
-from funcform.analysis.shapes.shape import Shape
+from funcform.analysis.shapes.weighing import Weighed, Weighing
 from funcform.errors import FuncformError
 from funcform.formula.evaluation import factor_variable
 from funcform.formula.expression import Column
@@ -41,7 +41,9 @@ def free_slopes(fit: Fit, along: str, by: str) -> str:
 def allow_bend(fit: Fit, along: str, by: str | None = None) -> str:
     """The formula with the shape that `find_shape` gives, or the response's power if that cures."""
     start = fit if by is None else _with_levels(fit, by)
-    formulas = [*_straightened(start, along), find_shape(start, along).parsed]
+    ground = Ground(start)
+    weighing, best = ground.choose(along)
+    formulas = [*_straightened(ground, weighing, best), with_shape(start, along, best.shape)]
     if by is not None:
         formulas += _crossed_forms(start, along, by)
     return _best(fit, (formula for formula in formulas if formula.using(along)))
@@ -66,9 +68,10 @@ def _crossed_forms(fit: Fit, along: str, by: str) -> Iterator[Formula]:
         yield find_shape(fit.update(formula), along).parsed
 
 
-def _straightened(fit: Fit, along: str) -> Iterator[Formula]:
+def _straightened(ground: Ground, weighing: Weighing, curved: Weighed) -> Iterator[Formula]:
     """Another power of the response, if the column is then a line or a power."""
-    name = fit.scale.name
+    fit, menu = ground.fit, weighing.menu
+    name, along = fit.scale.name, menu.source.name
     if (
         fit.family != "gaussian"
         or fit.offset is not None
@@ -76,26 +79,15 @@ def _straightened(fit: Fit, along: str) -> Iterator[Formula]:
         or fit.coded.is_date(name)
     ):
         return
-    ground, y = Ground(fit), fit.scale.original
-    weighing, curved = ground.choose(along)
-    flexible = (
-        curved.draft.plus(bends)
-        if weighing.menu.has_curves and (bends := weighing.menu.bends())
-        else curved.draft
-    )
+    y, bends = fit.scale.original, menu.bends() if menu.has_curves else {}
+    flexible = curved.draft.plus(bends) if bends else curved.draft
     power = ResponsePowers(ground.taken(y), (y.min(), y.max())).best(flexible)
     if power != power_of(fit.parsed.response):
         raised = fit.update(replace(fit.parsed, response=power.variable(name)))
-        simple, left = _bend(Ground(raised), along)
-        if left <= _CURED * _bend(ground, along, with_powers=False)[1]:
-            yield with_shape(raised, along, simple)
-
-
-def _bend(ground: Ground, along: str, with_powers: bool = True) -> tuple[Shape, float]:
-    """The best simple shape, and the merit by which the best of all shapes beats it."""
-    weighing, best = ground.choose(along)
-    simple = weighing.best(caution=np.inf) if with_powers else weighing.fit(weighing.menu.line)
-    return simple.shape, best.merit - simple.merit
+        after, best = Ground(raised).choose(along)
+        simple = after.best(caution=np.inf)
+        if best.merit - simple.merit <= _CURED * (curved.merit - weighing.fit(menu.line).merit):
+            yield with_shape(raised, along, simple.shape)
 
 
 def _best(fit: Fit, formulas: Iterator[Formula]) -> str:
