@@ -25,8 +25,8 @@ def find_differing_slopes(evidence: Evidence) -> Iterator[Finding]:
     coded, solution, errors = evidence.coded, evidence.solution, evidence.errors
     if errors.cluster or errors.kind == "HAC" or not evidence.has_residuals:
         return
-    slopes = {place: column for place, column in coded.matrix.plain.items() if np.ptp(column)}
     for name in filter(is_named_as_label, coded.formula.predictors):
+        slopes = {place: column for place, column in coded.matrix.plain.items() if np.ptp(column)}
         if not slopes or not (factor := coded.design.factor_of(name)):
             continue
         grouping = Grouping.of(name, coded.values[factor])
