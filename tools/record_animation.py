@@ -13,7 +13,7 @@ from statsmodels.datasets import nile
 river, df = nile.load_pandas().data, ff.datasets.diamonds(clean=True)"""
 HEIGHT = 600
 SCRIPT = {
-    'ff.ScatterExplorer(river, "year", "volume")': [("Shape", "ArrowRight")] * 5,
+    'ff.ScatterExplorer(river, "year", "volume")': [("Shape", "ArrowRight")] * 4,
     'ff.ScatterExplorer(df, "carat", "price")': [("x power", "ArrowLeft")] * 3
     + [("y power", "ArrowLeft")] * 3,
     'ff.LevelExplorer(df, "carat", "price")': [("Predictor", "ArrowRight")] * 2,

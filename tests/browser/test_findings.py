@@ -44,3 +44,15 @@ def test_the_workbench_shows_findings_over_its_tabs(page):
     expect(explorer.get_by_role("button", name="Clustered by Chick")).to_be_visible()
     explorer.get_by_role("button", name="Undo").first.click()
     expect(explorer.get_by_role("button", name="Cluster by Chick")).to_be_visible()
+
+
+def test_the_effect_explorer_takes_a_cure_and_undoes_it(page):
+    fit = f"ff.lm('log(brain) ~ log(body)', {table('animals')})"
+    show(page, f"w = ff.EffectExplorer({fit}, at={{'body': 50}}); w")
+    page.get_by_role("button", name="Leave out 3 rows", exact=True).click()
+    undo = page.get_by_role("button", name="Undo: Leave out 3 rows")
+    expect(undo).to_be_visible()
+    assert evaluate(page, "[w.fit.n, w.at]") == "[25, {'body': 50.0}]"
+    undo.click()
+    expect(page.get_by_role("button", name="Leave out 3 rows", exact=True)).to_be_visible()
+    assert evaluate(page, "w.fit.n") == "28"

@@ -106,3 +106,17 @@ def test_the_workbench_leaves_rows_out_in_one_step_and_turns_to_an_ellipse():
     bench = ff.explore(ff.lm("Employed ~ .", classic("longley")))
     bench._header._findings._buttons[0].click()
     assert bench._tab("Judge")._explorer.terms == ("GNP", "Unemployed")
+
+
+def test_the_effect_explorer_fits_again_with_each_cure(diamonds):
+    chicks = classic("chicks")
+    explorer = ff.EffectExplorer(ff.lm("log(weight) ~ poly(Time, 2) + factor(Diet)", chicks))
+    explorer.cure(explorer.findings[0])
+    expected = ff.lm(explorer.fit.formula, chicks, cluster="Chick")
+    assert explorer.fit.vcov().equals(expected.vcov())
+    assert 'cluster="Chick"' in explorer.code()
+
+    explorer = ff.EffectExplorer(ff.lm("log(price) ~ log(carat)", diamonds), at={"carat": 2})
+    explorer.cure(explorer.findings[0])
+    assert explorer.fit.formula == "log(price) ~ log(carat) + clarity"
+    assert (explorer.at["carat"], len(explorer.at), explorer.message) == (2, 2, "")

@@ -1,6 +1,6 @@
 """An explorer that shows its model's findings, rings their rows, and applies a cure on a click."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from html import escape
 from typing import Any
 
@@ -76,9 +76,7 @@ class CuringExplorer(RowExplorer):
 
     def _handle(self, event: Event) -> None:
         if event.get("action") == "cure":
-            # A second click may come after the finding has gone.
-            cures = (finding.cure for finding in self._findings(self._drawn))
-            if cure := next((each for each in cures if each and each.label == event["cure"]), None):
+            if cure := clicked_cure(event, self._findings(self._drawn)):
                 self._apply(cure)
         elif event.get("action") == "classical":
             self.set(vcov="classical", cluster=None, time=None)
@@ -86,16 +84,7 @@ class CuringExplorer(RowExplorer):
             super()._handle(event)
 
     def _finding_lines(self, findings: Sequence[Finding]) -> str:
-        return "".join(
-            f'<div class="ff-notice ff-finding">{escape(each.sentence)}{self._button(each)}</div>'
-            for each in findings
-        )
-
-    def _button(self, finding: Finding) -> str:
-        if finding.cure is None or not self._can_apply(finding.cure):
-            return ""
-        label = escape(finding.cure.label)
-        return f' <button data-action="cure" data-cure="{label}">{label}</button>'
+        return finding_lines(findings, self._can_apply)
 
     def _marks(
         self, findings: Sequence[Finding], x: Any, y: Any, rows: Any = None
@@ -106,6 +95,27 @@ class CuringExplorer(RowExplorer):
             return ()
         at = named if rows is None else np.flatnonzero(np.isin(rows, named))
         return (Dots(x[at], y[at], palette.ORANGE, 9.0, 0.45),)
+
+
+def finding_lines(findings: Sequence[Finding], can_apply: Callable[[Cure], bool]) -> str:
+    """Each finding, with a button for its cure."""
+
+    def button(cure: Cure | None) -> str:
+        if cure is None or not can_apply(cure):
+            return ""
+        label = escape(cure.label)
+        return f' <button data-action="cure" data-cure="{label}">{label}</button>'
+
+    return "".join(
+        f'<div class="ff-notice ff-finding">{escape(each.sentence)}{button(each.cure)}</div>'
+        for each in findings
+    )
+
+
+def clicked_cure(event: Event, findings: Sequence[Finding]) -> Cure | None:
+    """None for a second click, which may come after the finding has gone."""
+    cures = (finding.cure for finding in findings)
+    return next((each for each in cures if each and each.label == event["cure"]), None)
 
 
 def errors_button(errors: Errors) -> str:

@@ -1,14 +1,18 @@
 """`EffectExplorer`: the whole model at a glance, through a point that can be dragged."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from html import escape
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from funcform.data.columns import level_name, show_date
-from funcform.errors import require_choice, require_level
+from funcform.errors import FuncformError, require_choice, require_level
 from funcform.model.chosen_values import read_point
+from funcform.model.findings.finding import Cure, Finding
 from funcform.model.fit import Fit, require_fit
 from funcform.plots.svg import Figure
 from funcform.session.view_code import effects_script
@@ -16,6 +20,7 @@ from funcform.views.effect_panels import EffectPanels, Panels
 from funcform.views.response_axis import SCALES, model_axis, usual_scale
 from funcform.widgets import controls
 from funcform.widgets.binding import Setting, State
+from funcform.widgets.curing import clicked_cure, finding_lines
 from funcform.widgets.explorer import state
 from funcform.widgets.framed import FramedExplorer
 from funcform.widgets.lifetime import forget
@@ -28,6 +33,17 @@ _SHIFTED_STEPS = 10
 
 class _Point(dict[str, Any]):
     """Values that came from the panels, and need no reading."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Model:
+    fit: Fit
+    panels: EffectPanels
+    cured_by: str
+
+    @staticmethod
+    def of(fit: Fit, cured_by: str) -> "_Model":
+        return _Model(fit, EffectPanels(fit, fit.covariance()), cured_by)
 
 
 class EffectExplorer(FramedExplorer):
@@ -53,8 +69,7 @@ class EffectExplorer(FramedExplorer):
 
     def __init__(self, fit: Fit, at: Mapping[str, Any] | None = None, **opening: Any) -> None:
         require_fit(fit, "EffectExplorer", takes_robust=True)
-        self.fit, self._panels = fit, EffectPanels(fit, fit.covariance())
-        super().__init__()
+        super().__init__(models=(_Model.of(fit, ""),))
         controls.styled(self, "effects")
         level = self.bind(
             controls.slider("Level"),
@@ -68,6 +83,39 @@ class EffectExplorer(FramedExplorer):
             self._body(),
             **{"at": at, "scale": None, "points": None} | opening,
         )
+
+    @property
+    def fit(self) -> Fit:
+        """The model, after any cures."""
+        return _latest(self._state).fit
+
+    @property
+    def _panels(self) -> EffectPanels:
+        return _latest(self._state).panels
+
+    @property
+    def findings(self) -> Sequence[Finding]:
+        """What is wrong with the model on show, worst first."""
+        return self.fit.findings
+
+    def cure(self, finding: Finding) -> None:
+        """Do what the button beside one of the `findings` does."""
+        if finding.cure is None or not _can_apply(finding.cure):
+            raise FuncformError(f"this explorer cannot deal with that finding. {finding}")
+        self._apply(finding.cure)
+
+    def _apply(self, cure: Cure) -> None:
+        cured = _Model.of(Fit(cure.applied_to(self.fit.spec)), cure.label)
+        self._show_models((*self._state["models"], cured))
+
+    def _show_models(self, models: tuple[_Model, ...]) -> None:
+        """Values that were moved stay where they are, if the new model has them."""
+        coded, kept = models[-1].fit.coded, {}
+        for name, value in self.moved.items():
+            with suppress(FuncformError):
+                read_point(coded, {name: value})
+                kept[name] = value
+        self._change({"models": models, "at": kept})
 
     @property
     def prediction(self) -> pd.DataFrame:
@@ -101,7 +149,8 @@ class EffectExplorer(FramedExplorer):
 
     def close(self) -> None:
         super().close()
-        forget(self._panels)
+        for model in self._state["models"]:
+            forget(model.panels)
 
     def _plot_options(self) -> dict[str, Any]:
         """What differs from the defaults of `plot_effects`."""
@@ -126,7 +175,11 @@ class EffectExplorer(FramedExplorer):
     def _checked(self, name: str, value: Any, chosen: State) -> Any:
         match name:
             case "at":
-                return value if isinstance(value, _Point) else read_point(self.fit.coded, value)
+                return (
+                    value
+                    if isinstance(value, _Point)
+                    else read_point(_latest(chosen).fit.coded, value)
+                )
             case "level":
                 require_level(value)
             case "scale":
@@ -146,10 +199,11 @@ class EffectExplorer(FramedExplorer):
 
     def _shown(self, chosen: State, is_steady: bool = True) -> Panels:
         point, level, scale, points = (chosen[name] for name in ("at", "level", "scale", "points"))
-        return self._panels.at(point, level, scale, points, is_steady)
+        return _latest(chosen).panels.at(point, level, scale, points, is_steady)
 
     def _frame(self, chosen: State, can_wait: bool) -> Frame:
-        shown = self._shown(chosen)
+        shown, model = self._shown(chosen), _latest(chosen)
+        undo = f'<button data-action="undo">Undo: {escape(model.cured_by)}</button>'
         n_panels = len(shown.scenes)
         size = {1: (780, 330), 2: (480, 290), 4: (480, 240)}.get(n_panels, (320, 240))
         figures = (
@@ -160,16 +214,22 @@ class EffectExplorer(FramedExplorer):
             tuple(figures),
             f"<b>{controls.lines([shown.prediction])}</b>"
             + controls.lines([shown.outside], "notice")
-            + controls.code_line(self.fit.formula)
+            + controls.code_line(model.fit.formula)
             + controls.lines(shown.notes, "muted")
-            + controls.lines(self._findings(), "notice"),
+            + self._finding_lines(model.fit),
+            actions=undo if model.cured_by else "",
         )
 
-    def _findings(self) -> list[str]:
-        return [finding.sentence for finding in self.fit.findings]
+    def _finding_lines(self, fit: Fit) -> str:
+        return finding_lines(fit.findings, _can_apply)
 
     def _handle(self, event: Event) -> None:
-        if event["type"] == "key" and event["key"] in _STEPS:
+        if event.get("action") == "cure":
+            if cure := clicked_cure(event, self.findings):
+                self._apply(cure)
+        elif event.get("action") == "undo":
+            self._show_models(self._state["models"][:-1] or self._state["models"])
+        elif event["type"] == "key" and event["key"] in _STEPS:
             self._step(event["name"], _STEPS[event["key"]], event["shift"])
         else:
             super()._handle(event)
@@ -193,3 +253,13 @@ class EffectExplorer(FramedExplorer):
 
     def _moved(self, column: str, value: Any) -> State:
         return {"at": _Point(self._state["at"] | {column: value})}
+
+
+def _latest(chosen: State) -> _Model:
+    model: _Model = chosen["models"][-1]
+    return model
+
+
+def _can_apply(cure: Cure) -> bool:
+    """Another family would need other controls."""
+    return not (cure.family or cure.terms)

@@ -1,10 +1,14 @@
 """Something that is wrong with a fit, and the change that deals with it."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from funcform import display
 from funcform.formula.parsing import Formula
+from funcform.model.errors_choice import Errors
+from funcform.model.spec import Spec
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,14 @@ class Cure:
     time: str | None = None
     terms: tuple[str, ...] = ()
     """Two coefficients to show, for what no change to the model cures."""
+
+    def applied_to(self, spec: Spec) -> Spec:
+        """The model with its formula, rows and errors changed. Its family stays."""
+        if self.vcov or self.cluster:
+            spec = replace(spec, errors=Errors.read(self.vcov, self.cluster, self.time))
+        kept = np.ones(len(spec.table), dtype=bool) if spec.rows is None else spec.rows.copy()
+        kept[list(self.leave_out)] = False
+        return spec.changed(self.formula, kept)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from funcform.display import html_lines
 from funcform.errors import FuncformError
+from funcform.model.fit import Fit
 from funcform.session.editor import Editor
 from funcform.widgets import controls
 from funcform.widgets.effects import EffectExplorer
@@ -28,9 +29,9 @@ class ModelEffects(EffectExplorer):
         """The workbench's, which alone knows how the table was prepared."""
         return self._code()
 
-    def _findings(self) -> list[str]:
+    def _finding_lines(self, fit: Fit) -> str:
         """They stand above the tabs."""
-        return []
+        return ""
 
     def _carry_over(self, earlier: "ModelEffects") -> None:
         """Values that were moved stay where they are, if the new model has them."""
