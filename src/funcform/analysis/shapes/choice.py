@@ -45,14 +45,13 @@ class ShapeChoice:
         return str(self.parsed)
 
     @cached_property
-    def _rivals(self) -> list[Weighed]:
-        rivals = self._weighing.by_kind(self._chosen)
-        return sorted(rivals, key=lambda each: get_args(Kind).index(each.shape.kind))
+    def _merits(self) -> dict[Shape, float]:
+        return self._weighing.by_kind(self._chosen.shape)
 
     @property
     def shapes(self) -> list[Shape]:
         """The best of each kind, easiest to explain first."""
-        return [each.shape for each in self._rivals]
+        return sorted(self._merits, key=lambda shape: get_args(Kind).index(shape.kind))
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -62,7 +61,7 @@ class ShapeChoice:
         rows = None if present.all() else given.used & present
         fits = [given.update(with_shape(given, self.column, shape), rows) for shape in self.shapes]
         aics = np.array([fit.criterion(2) for fit in fits])
-        chosen = self._rivals.index(self._chosen)
+        chosen = self.shapes.index(self._chosen.shape)
         return pd.DataFrame(
             {
                 "shape": [shape.kind for shape in self.shapes],
@@ -74,10 +73,10 @@ class ShapeChoice:
                     aics, aics.min(), out=np.zeros(len(aics)), where=aics > aics.min()
                 ),
                 "tie": [
-                    at >= chosen and self._chosen.merit - each.merit <= _TIE
-                    for at, each in enumerate(self._rivals)
+                    at >= chosen and self._chosen.merit - self._merits[shape] <= _TIE
+                    for at, shape in enumerate(self.shapes)
                 ],
-                "chosen": [each is self._chosen for each in self._rivals],
+                "chosen": [at == chosen for at in range(len(fits))],
             }
         )
 

@@ -72,7 +72,8 @@ class Weighing:
         self._price = coefficient_price(self.rest.n)
         self._scan = Scan(menu, self.rest, is_thorough=bool(partners))
         self._nothing = Weighed(NOTHING, self.rest, 0.0)
-        self._fitted = {NOTHING: self._nothing}
+        # Drafts are large, so of the shapes that lose only the merit is kept.
+        self._merits = {NOTHING: 0.0}
 
     @property
     def adds_nothing(self) -> bool:
@@ -102,22 +103,23 @@ class Weighing:
             best = self._best_cycle(simple, best, bar)
         return best if is_worth_a_term(self.rest, best.draft) else self._nothing
 
-    def by_kind(self, chosen: Weighed) -> list[Weighed]:
-        """The best shape of each kind that the column allows, with `chosen` for its own kind."""
+    def by_kind(self, chosen: Shape) -> dict[Shape, float]:
+        """The best shape of each kind with its merit, and `chosen` for its own kind."""
         hopes = Scan(self.menu, self.rest, is_thorough=True).hopes
-        for shape in {shape.kind: shape for shape in sorted(hopes, key=hopes.__getitem__)}.values():
-            self.fit(shape)
+        shapes = [*{s.kind: s for s in sorted(hopes, key=hopes.__getitem__)}.values()]
         if self.menu.source.period and self.menu.has_curves:
-            for shape, _ in self._cycles(self._nothing):
+            shapes += [shape for shape, _ in self._cycles(self._nothing)]
+        for shape in shapes:
+            if shape not in self._merits:
                 self.fit(shape)
-        ranked = sorted(self._fitted.values(), key=lambda each: each.merit)
-        usable = (each for each in ranked if each.merit > -np.inf)
-        return list({each.shape.kind: each for each in (*usable, chosen)}.values())
+        usable = (shape for shape, merit in self._merits.items() if merit > -np.inf)
+        best = {s.kind: s for s in (*sorted(usable, key=self._merits.__getitem__), chosen)}
+        return {shape: self._merits[shape] for shape in best.values()}
 
     def fit(self, shape: Shape) -> Weighed:
-        if shape not in self._fitted:
-            self._fitted[shape] = self._weigh(shape)
-        return self._fitted[shape]
+        found = self._weigh(shape) if shape.variables else self._nothing
+        self._merits[shape] = found.merit
+        return found
 
     def _weigh(self, shape: Shape) -> Weighed:
         source, rest = self.menu.source, self.rest
@@ -165,7 +167,8 @@ class Weighing:
         firsts = {shape.kind: shape for shape in reversed(ranked)}.values()
         unscanned = [s for s in known if is_wanted(s) and (self._partners or s not in hopes)]
         for shape in [*unscanned, *(firsts if self._partners else ranked[:_MOST_FITTED])]:
-            if self._partners or hopes.get(shape, np.inf) > max(best.merit, bar):
+            hope = np.inf if self._partners else hopes.get(shape, np.inf)
+            if shape != best.shape and self._merits.get(shape, hope) > max(best.merit, bar):
                 best = self._better(best, self.fit(shape), bar, start)
         return best
 
