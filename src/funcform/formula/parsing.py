@@ -74,6 +74,10 @@ class Formula:
         """The formula with more terms."""
         return self.with_terms([*self.terms, *terms])
 
+    def forms_of(self, column: str) -> tuple[Expression, ...]:
+        """The variables that use this column and no other."""
+        return tuple(variable for variable in self.variables if variable.columns == (column,))
+
     def using(self, column: str) -> list[Expression]:
         """The variables on the right-hand side that use `column`."""
         return [variable for variable in self.variables if column in variable.columns]

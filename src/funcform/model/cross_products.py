@@ -76,6 +76,11 @@ def weighted(values: Floats, weights: Floats | None) -> Floats:
     return values if weights is None else values * weights
 
 
+def between_squares(sums: Floats | Ints, sizes: Floats | Ints) -> float:
+    """What a constant for each group explains, from the groups' sums and their total weights."""
+    return float(np.square(sums) @ (1 / np.where(sizes > 0, sizes, np.inf)))
+
+
 def total_squares(y: Floats, weights: Floats | None, intercept: bool = True) -> float:
     """The sum of squares that R² is a share of."""
     spread = y - np.average(y, weights=weights) if intercept else y

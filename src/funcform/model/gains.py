@@ -39,20 +39,12 @@ class Gain:
         return self.partial_r_squared * self.unexplained
 
     @property
-    def deviance_change(self) -> float:
-        return self._change(0.0)
-
-    @property
     def bic_change(self) -> float:
-        return self._change(None)
-
-    def _change(self, penalty: float | None) -> float:
         if self.likelihood_ratio is not None:
-            cost = np.log(self.n) if penalty is None else penalty
-            return float(cost * self.df - self.likelihood_ratio)
+            return float(np.log(self.n) * self.df - self.likelihood_ratio)
         left = max(1 - self.partial_r_squared, NEGLIGIBLE)
         before, after = GAUSSIAN.criterion(
-            np.array([1, left]), np.array([0, self.df]), self.n, penalty
+            np.array([1, left]), np.array([0, self.df]), self.n, None
         )
         return float(after - before)
 

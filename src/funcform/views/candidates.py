@@ -130,7 +130,7 @@ def with_powers(formula: Formula, opened: View, chosen: View) -> Formula:
     if chosen.y_power != opened.y_power:
         formula = formula.substitute(formula.response, chosen.y_power.variable(chosen.y))
     if chosen.by is not None and chosen.shape is None and chosen.x_power != opened.x_power:
-        old = next(v for v in formula.variables if v.columns == (chosen.x,))
+        old = formula.forms_of(chosen.x)[0]
         formula = formula.substitute(old, chosen.x_power.variable(chosen.x))
     return formula
 

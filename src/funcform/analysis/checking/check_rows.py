@@ -72,7 +72,7 @@ def gather_rows(
     variable, x, period = None, np.zeros(fit.n), None
     if along is not None:
         variable = cycle.arguments[0] if cycle else variable_along(fit, along)
-        forms = _variables_of(fit, along)
+        forms = fit.parsed.forms_of(along)
         curve = forms if cycle or set(forms) - {variable} else ()
         x = _numbers(fit, variable)
     if cycle:
@@ -108,7 +108,7 @@ def gather_rows(
 
 def variable_along(fit: Fit, column: str) -> Expression:
     """A column on the fit's transform of it, such as `log(x)` for `ns(log(x), 4)`."""
-    forms = _variables_of(fit, column)
+    forms = fit.parsed.forms_of(column)
     if Column(column) in forms or column not in fit.ranges:
         return Column(column)
     for form in forms:
@@ -124,7 +124,7 @@ def variable_along(fit: Fit, column: str) -> Expression:
 
 def repeating_cycles(fit: Fit, column: str) -> list[Call]:
     """The fit's `cycle` terms in a column that covers more than one of their periods."""
-    cycles = [v for v in _variables_of(fit, column) if isinstance(v, Call) and is_call(v, "cycle")]
+    cycles = [v for v in fit.parsed.forms_of(column) if isinstance(v, Call) and is_call(v, "cycle")]
     return [v for v in cycles if np.ptp(_numbers(fit, v.arguments[0])) > _period(fit, v)]
 
 
@@ -167,10 +167,6 @@ def require_predictors(fit: Fit, along: str | None, by: str | None) -> None:
             f"{along} is a factor, and a numeric column is needed here. To check a factor, use "
             f"check_factor(fit, {along!r}, along=...) with a numeric column for along."
         )
-
-
-def _variables_of(fit: Fit, column: str) -> tuple[Expression, ...]:
-    return tuple(variable for variable in fit.parsed.variables if variable.columns == (column,))
 
 
 def _period(fit: Fit, cycle: Call) -> float:

@@ -33,7 +33,7 @@ def drop_column(fit: Fit, column: str) -> str:
 def free_slopes(fit: Fit, along: str, by: str) -> str:
     """The formula with a slope or a curve for each level, or "" if the fit has them."""
     crossed = {v for t in fit.parsed.terms if {along, by} == set(term_columns(t)) for v in t}
-    if crossed and crossed >= {v for v in fit.parsed.variables if v.columns == (along,)}:
+    if crossed and crossed >= set(fit.parsed.forms_of(along)):
         return ""
     return _best(fit, _crossed_forms(_with_levels(fit, by), along, by))
 
@@ -60,7 +60,7 @@ def _with_levels(fit: Fit, by: str) -> Fit:
 
 def _crossed_forms(fit: Fit, along: str, by: str) -> Iterator[Formula]:
     """The fit's own form of a column for each level, and then the shape that suits them best."""
-    own = [v for v in fit.parsed.variables if v.columns == (along,)] or [Column(along)]
+    own = fit.parsed.forms_of(along) or (Column(along),)
     factor = fit.design.factor_of(by) or Column(by)
     formula = fit.parsed.plus(*((v,) for v in own), *((v, factor) for v in own))
     yield formula

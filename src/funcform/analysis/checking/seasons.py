@@ -16,7 +16,7 @@ from funcform.data.names import is_named_as_time
 from funcform.errors import FuncformError
 from funcform.formula.expression import Column, call
 from funcform.model.along import cycles_of
-from funcform.model.cross_products import weighted
+from funcform.model.cross_products import between_squares, weighted
 from funcform.model.fit import Fit
 
 _OF_DATES = {"yearly": 365.25, "weekly": 7.0, "daily": 1.0}
@@ -46,7 +46,7 @@ def missed_seasons(fit: Fit, along: str, thresholds: Thresholds) -> Iterator[Ver
 
 def _periods(fit: Fit, along: str) -> dict[str, float]:
     """Those that the rows go round, and that the fit has no cycle for."""
-    if along not in fit.ranges or not any(v.columns == (along,) for v in fit.parsed.variables):
+    if along not in fit.ranges or not fit.parsed.forms_of(along):
         return {}
     (low, high), is_date = fit.ranges[along], fit.coded.is_date(along)
     if not is_date and not (is_named_as_time(along) and _YEARS[0] < low < high < _YEARS[1]):
@@ -67,7 +67,7 @@ def _swing(fit: Fit, along: str, period: float) -> float:
     residuals = fit.working_y - fit.matrix.times(fit.estimates)
     sums = np.bincount(phases, weighted(residuals, fit.working_weights))
     sizes = np.bincount(phases, fit.working_weights)
-    return float(np.sqrt(np.sum(sums[sizes > 0] ** 2 / sizes[sizes > 0]) / sizes.sum()))
+    return float(np.sqrt(between_squares(sums, sizes) / sizes.sum()))
 
 
 def _has_cycle(fit: Fit, along: str, period: float) -> bool:

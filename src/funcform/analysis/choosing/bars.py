@@ -58,7 +58,7 @@ class Bars:
             menu = self._menus[name]
             is_small = menu.is_measured or len(menu.source.counts) < rest.n / 5
             if menu.source.present is None and is_small:
-                shapes[name] = menu.line if menu.is_measured else menu.levels
+                shapes[name] = menu.plain
                 blocks |= menu.source.blocks(shapes[name].variables)
             if sum(map(len, blocks.values())) > min((rest.n - rest.rank) / 3, _MOST_TESTED):
                 return None

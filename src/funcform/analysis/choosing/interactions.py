@@ -41,7 +41,7 @@ class Interactions:
         for name in others[: max(_MOST_SCREENED - len(shapes), 0)]:
             menu = sketch.menus[name]
             if menu.source.present is None and (menu.is_measured or menu.has_levels):
-                shapes[name] = menu.line if menu.is_measured else menu.levels
+                shapes[name] = menu.plain
         shapes = {n: s for n, s in shapes.items() if _width(sketch, n, s) <= MOST_CROSSED}
         if len(shapes) < 2:
             return None

@@ -16,7 +16,7 @@ from funcform.errors import FuncformError
 from funcform.formula.parsing import term_columns
 from funcform.formula.powers import IDENTITY
 from funcform.model.anova import loss_from_ties
-from funcform.model.cross_products import weighted
+from funcform.model.cross_products import between_squares, weighted
 from funcform.model.fit import Fit
 from funcform.text import counted, listing, percent
 
@@ -107,10 +107,8 @@ def _leaves_pattern(sketch: Sketch, along: str, by: str | None = None) -> bool:
     if by is not None:
         runs = runs + (_RUNS // 4) * sketch.menus[by].source.cells
     weights = np.bincount(runs, None if draft.roots is None else np.square(draft.roots))
-    sums = np.bincount(runs, weighted(draft.residuals, draft.roots))[weights > 0]
-    beyond_chance = (
-        np.square(sums) @ (1 / weights[weights > 0]) - len(sums) / 2 * draft.rss / draft.n
-    )
+    explained = between_squares(np.bincount(runs, weighted(draft.residuals, draft.roots)), weights)
+    beyond_chance = explained - np.count_nonzero(weights) / 2 * draft.rss / draft.n
     return bool(
         beyond_chance > (DEFAULT_THRESHOLDS.linear**2 * draft.total + 8 * draft.rss / draft.n) / 2
     )

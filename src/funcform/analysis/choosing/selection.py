@@ -19,7 +19,7 @@ from funcform.analysis.shapes.weighing import Weighed, Weighing
 from funcform.data.aliases import Floats, Progress
 from funcform.formula.parsing import Term
 from funcform.formula.powers import IDENTITY
-from funcform.model.cross_products import weighted
+from funcform.model.cross_products import between_squares, weighted
 
 MOST_COLUMNS, MOST_INTERACTIONS = 25, 5
 MOST_ROWS_LOST = 0.2
@@ -262,6 +262,5 @@ def _levels_could_earn(source: Source, rest: Draft) -> bool:
     """By a factor's mean residuals alone, which take no matrix of its levels."""
     weights = source.totals(weighted(np.ones(len(source.cells)), rest.roots) ** 2)
     sums = source.totals(weighted(rest.residuals, rest.roots))
-    explained = np.square(sums) @ (1 / np.where(weights > 0, weights, np.inf))
-    fall = rest.fall_in_deviance(rest.rss - explained, len(sums))
+    fall = rest.fall_in_deviance(rest.rss - between_squares(sums, weights), len(sums))
     return bool(fall > coefficient_price(rest.n * MOST_LEVELS // len(sums)) * len(sums))

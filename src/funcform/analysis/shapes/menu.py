@@ -52,6 +52,11 @@ class Menu:
     def line(self) -> Shape:
         return Shape("line", (self.source.column,), trend=self.source.column)
 
+    @property
+    def plain(self) -> Shape:
+        """The column as it stands: a line, or its levels."""
+        return self.line if self.is_measured else self.levels
+
     @cached_property
     def powers(self) -> list[Power]:
         source = self.source

@@ -15,7 +15,7 @@ from funcform.analysis.shapes.rungs import TIE
 from funcform.analysis.shapes.shape import NOTHING, SURCHARGES, Shape
 from funcform.data.aliases import Floats
 from funcform.formula.expression import Expression, call
-from funcform.model.cross_products import NEGLIGIBLE, find_basis, weighted
+from funcform.model.cross_products import NEGLIGIBLE, between_squares, find_basis, weighted
 
 _FEWEST_GROUPS, _LEAST_GAIN = 13, 3.0
 # A break needs this many rows on each side, and this share of them.
@@ -71,7 +71,7 @@ class Scan:
         n, n_cells = self.rest.n, len(self.scores)
         if self.menu.has_levels or not found or not _FEWEST_GROUPS <= n_cells <= n / 2:
             return 1.0
-        between = float((self.scores**2 / np.where(self.weights > 0, self.weights, np.inf)).sum())
+        between = between_squares(self.scores, self.weights)
         best = max(found, key=lambda each: each.explained)
         within = max(self.rest.rss - between, 1e-300) / (n - n_cells)
         ratio = (between - best.explained) / max(n_cells - 1 - best.df, 1) / within

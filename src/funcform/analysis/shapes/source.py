@@ -43,11 +43,10 @@ class Source:
             values = as_numbers(column)
             gaps = np.isnan(values)
             self.low, self.high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
-        self.gaps: Bools | None = gaps if gaps.any() else None
-        """Where it is missing, among all the rows."""
-        filled = values if self.gaps is None else np.where(gaps, values[gaps.argmin()], values)
+        has_gaps = gaps.any()
+        filled = np.where(gaps, values[gaps.argmin()], values) if has_gaps else values
         self.values = filled if rows is None else filled[rows]
-        self.present = None if self.gaps is None else ~(gaps if rows is None else gaps[rows])
+        self.present: Bools | None = ~(gaps if rows is None else gaps[rows]) if has_gaps else None
 
     @cached_property
     def _order(self) -> Ints:
