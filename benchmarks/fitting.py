@@ -55,9 +55,10 @@ def time_fits(n_rows):
     target = 5 if n_rows > 50 else 1
     for label, formula, table, width in cases:
         peer = ("smf.ols", lambda f=formula, t=table: str(peer_fit(f, t).summary()))
-        fits = n_rows * width <= MOST_CELLS_FOR_PEER
+        if n_rows * width > MOST_CELLS_FOR_PEER:
+            peer = ()
         ours = partial(summarised, formula, table)
-        beside(f"lm and summary, {label}", n_rows, ours, *peer * fits, target=target)
+        beside(f"lm and summary, {label}", n_rows, ours, *peer, target=target)
     if 1000 < n_rows < HUGE:
         design = partial(formulaic.model_matrix, MANY_LEVELS, data, output="numpy")
         ours = partial(ff.lm, MANY_LEVELS, data)

@@ -7,7 +7,7 @@ import pytest
 import funcform as ff
 from funcform.analysis.checking.adjustment import adjust
 from funcform.model.cross_validation import held_out_predictions
-from funcform.views.candidates import rank_candidates
+from funcform.views.candidates import ranked_views
 from funcform.views.effect_panels import EffectPanels
 
 
@@ -75,7 +75,7 @@ def test_an_adjusted_count_is_at_the_typical_exposure(claims):
 def test_a_negative_binomial_gain_says_that_theta_is_held(claims):
     for family, start in ("negbin", "With θ held as it is, group adds"), ("poisson", "group adds"):
         fit = ff.glm("claims ~ x + offset(log(holders))", claims, family=family)
-        assert rank_candidates(fit, lambda share: None)["group"].sentence.startswith(start)
+        assert ranked_views(fit, lambda share: None)["group"].sentence.startswith(start)
 
 
 def test_the_model_section_says_once_how_the_response_is_taken(claims, tmp_path):

@@ -188,10 +188,12 @@ class Matrix:
         """x' A x for each row x, given a symmetric A."""
         padded, result = np.pad(inner, (0, 1)), np.empty(self.n_rows)
         for rows, places, block, dummies in self._pieces():
-            pulled = padded[np.ix_(places, places)] @ block
+            products = padded[np.ix_(places, places)] @ block
             for each in dummies:
-                pulled += each.times((2 * padded[np.ix_(places, each.places)]).take(each.cells, 1))
-            total = np.einsum("ij,ij->j", pulled, block, out=result[rows])
+                products += each.times(
+                    (2 * padded[np.ix_(places, each.places)]).take(each.cells, 1)
+                )
+            total = np.einsum("ij,ij->j", products, block, out=result[rows])
             for each in dummies:
                 total += each.times(each.times(padded[each.places, each.places].take(each.cells)))
             for first, second in combinations(dummies, 2):

@@ -211,12 +211,12 @@ def _separation(
     if certain.all():
         return certain, solution.root
     rest = problem.take(~certain)
-    doubtful = rest.least_squares(rest.y, rest.weights)
-    if doubtful.rank >= solution.rank:
+    uncertain = rest.least_squares(rest.y, rest.weights)
+    if uncertain.rank >= solution.rank:
         return None
-    directions = doubtful.null_space()[:, ~solution.is_redundant[doubtful.is_redundant]]
-    sizes = np.linalg.norm(doubtful.triangle, axis=0)[:, None]
+    directions = uncertain.null_space()[:, ~solution.is_redundant[uncertain.is_redundant]]
+    sizes = np.linalg.norm(uncertain.triangle, axis=0)[:, None]
     directions[np.abs(directions) * sizes < 1e-9 * (np.abs(directions) * sizes).max(axis=0)] = 0.0
-    # Each is made as long as the fit's own doubt along it, which the last weights set.
+    # Each is made as long as the fit's own standard error along it, which the last weights set.
     lengths = np.linalg.norm(solution.triangle @ directions, axis=0)
-    return certain & doubtful.undetermined(problem.matrix), directions / lengths
+    return certain & uncertain.undetermined(problem.matrix), directions / lengths

@@ -50,8 +50,12 @@ class ChanceScale(LinkScale):
     """For yes or no. Differences are in percentage points, and so depend on where they start."""
 
     @property
+    def title(self) -> str:
+        return f"chance of {self._rows.response.event}"
+
+    @property
     def name(self) -> str:
-        return f"the chance of {self._rows.response.event}"
+        return f"the {self.title}"
 
     @property
     def unit(self) -> str:
@@ -62,13 +66,13 @@ class ChanceScale(LinkScale):
 
     def amount(self, change: float, digits: int = 3) -> str:
         size = with_minus(number(change, digits))
-        return f"{size} {POINTS.removesuffix('s') if size in ('1', '−1') else POINTS}"
+        return f"{size} {'percentage point' if size in ('1', '−1') else POINTS}"
 
     def gap(self, difference: float, directed: bool = False) -> Gap:
         """Taken about the share of yeses in all."""
         size = np.asarray(abs(difference))
         amount = self.amount(float(self.change(self.middle - size / 2, size)), 2)
-        return Gap(amount, self.name, False, difference > 0)
+        return Gap(amount, self.name, False, difference > 0, is_relative=True)
 
 
 def scale_of(rows: CodedRows, estimation: Estimation) -> ResponseScale:

@@ -25,6 +25,8 @@ class Gap:
     is_plain: bool
     """Whether the amount is in the response's own units."""
     is_rise: bool
+    is_relative: bool = False
+    """Whether the amount is a percentage or a multiple, and so reads without the name."""
 
     @property
     def named(self) -> str:
@@ -32,7 +34,7 @@ class Gap:
         return f"{self.amount} {'' if self.is_plain else 'in '}{self.response}"
 
     def __str__(self) -> str:
-        return self.amount if self.amount.endswith(("%", "fold", "point", "points")) else self.named
+        return self.amount if self.is_relative else self.named
 
 
 class ResponseScale:
@@ -58,8 +60,14 @@ class ResponseScale:
         return float(np.average(self._rows.y, weights=self._rows.weights))
 
     @property
-    def name(self) -> str:
+    def title(self) -> str:
+        """For an axis."""
         return self.transform.column
+
+    @property
+    def name(self) -> str:
+        """For a sentence."""
+        return self.title
 
     @property
     def unit(self) -> str:
@@ -132,4 +140,4 @@ class ResponseScale:
         ratio = 1 + size / 100
         amount = self.amount(size / ratio if directed and not is_rise else size)
         amount = amount if ratio < _LARGEST_PERCENTAGE else f"{number(ratio, 3)}-fold"
-        return Gap(amount, self.name, False, is_rise)
+        return Gap(amount, self.name, False, is_rise, is_relative=True)

@@ -31,8 +31,11 @@ def plot_ranking(ranking: pd.DataFrame) -> p9.ggplot:
             "color": np.where(top["bic_change"] < 0, palette.BLUE, palette.FAINT),
         }
     )
-    notes = ["Grey bars make BIC worse."] * bool((top["bic_change"] >= 0).any())
-    notes += [f"Showing {len(top)} of {len(ranking)} candidates."] * (len(top) < len(ranking))
+    notes = []
+    if (top["bic_change"] >= 0).any():
+        notes.append("Grey bars make BIC worse.")
+    if len(top) < len(ranking):
+        notes.append(f"Showing {len(top)} of {len(ranking)} candidates.")
     return (
         p9.ggplot(bars, p9.aes("predictor", "share"))
         + p9.geom_col(p9.aes(fill="color"), width=0.7)

@@ -35,7 +35,7 @@ class Candidate(NamedTuple):
     """What it would add."""
 
 
-def rank_candidates(fit: Fit, progress: Progress) -> dict[str, Candidate]:
+def ranked_views(fit: Fit, progress: Progress) -> dict[str, Candidate]:
     """The columns that could join a fit, strongest first."""
     taken, ranked = {*fit.parsed.columns, fit.spec.weights_column, fit.spec.cluster}, {}
     others = (name for name in fit.spec.table.columns if name not in taken)

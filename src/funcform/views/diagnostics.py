@@ -49,10 +49,10 @@ def diagnose(fit: Fit) -> Diagnostics:
     labels = fit.column(fit.parsed.columns[0]).index[rows]
     names = "fitted", "residual", "std_residual", "leverage", "cooks_distance"
     fitted, residuals, standard, leverage, cooks = (measures[name][rows] for name in names)
-    swaying, is_linked = standard, not fit.fitted_family.is_gaussian
+    pearson, is_linked = standard, not fit.fitted_family.is_gaussian
     if is_linked:
         # Cook's distance follows Pearson's residual, which its contours then need.
-        swaying = np.sign(residuals) * np.sqrt(cooks * fit.rank * (1 - leverage) / leverage)
+        pearson = np.sign(residuals) * np.sqrt(cooks * fit.rank * (1 - leverage) / leverage)
         fitted, residuals = fit.eta[rows], quantile_residuals(fit)[rows]
         standard = residuals
         notes.append("Quantile residuals are randomised, and are normal if the model is right.")
@@ -80,10 +80,10 @@ def diagnose(fit: Fit) -> Diagnostics:
         ),
         against_fitted(np.sqrt(size), ()),
         Panel(
-            count_points(leverage, swaying),
+            count_points(leverage, pearson),
             None,
             _cooks_contours(leverage.max(), fit.rank),
-            named(leverage, swaying, cooks),
+            named(leverage, pearson, cooks),
         ),
         tuple(notes),
         fit.scale.label if is_linked else None,

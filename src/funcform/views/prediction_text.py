@@ -25,8 +25,7 @@ def say_prediction(drawing: Drawing, heights: Floats) -> str:
 
     value, low, high = shown(heights)
     is_plain = not fit.fitted_family.is_gaussian or scale.transform.is_linear
-    name = scale.name.removeprefix("the ") if fit.family == "binomial" else scale.name
-    sentence = f"Predicted {'' if is_plain else 'median '}{name}: {value}"
+    sentence = f"Predicted {'' if is_plain else 'median '}{scale.title}: {value}"
     if not heights[1] < heights[2]:
         return f"{sentence}."
     sentence += f" ({percent(level)} interval {low} to {high})."

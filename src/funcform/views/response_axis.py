@@ -34,11 +34,11 @@ def model_axis(fit: Fit) -> tuple[Measure, Line]:
     """The axis on which the model is linear, and the way to it from the model's scale."""
     transform = fit.scale.transform
     if transform.steps == tuple(LOGIT_STEPS):
-        return Measure(_title(fit), LOG_ODDS), Line()
+        return Measure(fit.scale.title, LOG_ODDS), Line()
     if (power := transform.rung) is None:
         return Measure(str(fit.parsed.response)), Line()
     slope = (1 if power.increasing else -1) / transform.line.slope
-    return Measure(_title(fit), power), Line(slope, -transform.line.shift * slope)
+    return Measure(fit.scale.title, power), Line(slope, -transform.line.shift * slope)
 
 
 def response_axis(fit: Fit, scale: str | None = None) -> ResponseAxis:
@@ -46,7 +46,7 @@ def response_axis(fit: Fit, scale: str | None = None) -> ResponseAxis:
     require_choice("scale", scale, (None, *SCALES))
     if (scale or usual_scale(fit)) == "model" or not fit.scale.is_undone:
         return ResponseAxis(*model_axis(fit))
-    return ResponseAxis(Measure(_title(fit)), fit.scale)
+    return ResponseAxis(Measure(fit.scale.title), fit.scale)
 
 
 def usual_scale(fit: Fit) -> str:
@@ -61,7 +61,3 @@ def linked_measure(response: Response, scale: str, is_adjusted: bool) -> Measure
     name = f"chance of {response.event}" if is_chance else response.name
     power = IDENTITY if scale == "original" else LOG_ODDS if is_chance else LOG
     return Measure(f"{name}, adjusted" if is_adjusted else name, power)
-
-
-def _title(fit: Fit) -> str:
-    return fit.scale.name.removeprefix("the ") if fit.family == "binomial" else fit.scale.name

@@ -17,7 +17,7 @@ ROWS_BESIDE_KNOT = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Basis:
+class LineBasis:
     """Orthonormal functions of x: a set for each level, or one set that all the levels share."""
 
     functions: Floats
@@ -45,7 +45,7 @@ class BrokenLines:
     Those columns are fitted to what the bases leave (the Frisch–Waugh–Lovell theorem).
     """
 
-    def __init__(self, cells: Cells, bases: list[Basis], chosen: Bools | None) -> None:
+    def __init__(self, cells: Cells, bases: list[LineBasis], chosen: Bools | None) -> None:
         self.cells, self.bases, left = cells, bases, cells.gram
         for basis in bases:
             coordinates = basis.coordinates(cells.sums).reshape(-1, len(left))
@@ -79,12 +79,12 @@ class BrokenLines:
 
 def flat(cells: Cells, chosen: Bools | None = None) -> BrokenLines:
     """A constant for each level."""
-    return BrokenLines(cells, [Basis(_own_lines(cells)[..., :1])], chosen)
+    return BrokenLines(cells, [LineBasis(_own_lines(cells)[..., :1])], chosen)
 
 
 def straight(cells: Cells) -> BrokenLines:
     """A line for each level."""
-    return BrokenLines(cells, [Basis(_own_lines(cells))], None)
+    return BrokenLines(cells, [LineBasis(_own_lines(cells))], None)
 
 
 def bent(cells: Cells) -> BrokenLines:
@@ -106,10 +106,12 @@ def pooled(cells: Cells, chosen: Bools, curved: bool, own_heights: bool) -> Brok
     own = np.where(cells.compared[:, None, None, None], 0.0, own)
     if own_heights:
         own[cells.compared, ..., 0] = lines[cells.compared, ..., 0]
-    return BrokenLines(cells, [Basis(own), _shared_basis(cells, Basis(own), curved)], chosen)
+    return BrokenLines(
+        cells, [LineBasis(own), _shared_basis(cells, LineBasis(own), curved)], chosen
+    )
 
 
-def _own_splines(cells: Cells) -> Basis:
+def _own_splines(cells: Cells) -> LineBasis:
     return _orthonormal(cells, _splines(cells, cells.counts))
 
 
@@ -121,7 +123,7 @@ def _own_lines(cells: Cells) -> Floats:
     return lines
 
 
-def _shared_basis(cells: Cells, own: Basis, curved: bool) -> Basis:
+def _shared_basis(cells: Cells, own: LineBasis, curved: bool) -> LineBasis:
     """What one line or spline through the compared levels adds to their `own` functions."""
     if curved:
         functions = _splines(cells, cells.counts[cells.compared].sum(axis=0, keepdims=True))
@@ -156,13 +158,13 @@ def _splines(cells: Cells, counts: Floats) -> Floats:
     return functions
 
 
-def _orthonormal(cells: Cells, functions: Floats, beside: Basis | None = None) -> Basis:
+def _orthonormal(cells: Cells, functions: Floats, beside: LineBasis | None = None) -> LineBasis:
     """A basis for each level or, `beside` such a one, a shared basis for what the functions add."""
     shared, sums = beside is not None, cells.moments @ functions
-    gram = Basis(functions, shared).coordinates(sums)
+    gram = LineBasis(functions, shared).coordinates(sums)
     squares = gram.diagonal(axis1=1, axis2=2)
     scale = 1 / np.sqrt(np.where(squares > 0, squares, np.inf))[..., None]
     if beside is not None:
         functions = functions - beside.project(sums)
-        gram = Basis(functions, shared).coordinates(cells.moments @ functions)
-    return Basis(functions @ (scale * inverse_roots(gram * scale * scale.mT))[:, None], shared)
+        gram = LineBasis(functions, shared).coordinates(cells.moments @ functions)
+    return LineBasis(functions @ (scale * inverse_roots(gram * scale * scale.mT))[:, None], shared)

@@ -73,7 +73,7 @@ def _straightened(ground: Ground, weighing: Weighing, curved: Weighed) -> Iterat
     fit, menu = ground.fit, weighing.menu
     name, along = fit.scale.name, menu.source.name
     if (
-        fit.family != "gaussian"
+        not fit.fitted_family.is_gaussian
         or fit.offset is not None
         or not power_of(fit.parsed.response)
         or fit.coded.is_date(name)

@@ -49,7 +49,7 @@ def answer(question: Question, departure: Departure, curves: Curves) -> Verdict:
     elif np.isnan(size):
         finding = question.obstacle
     elif status == "unsure":
-        finding = _in_doubt(question, departure, threshold)
+        finding = _unsure(question, departure, threshold)
     elif question.wants_none:
         finding = _misfit(question, departure, status)
     else:
@@ -92,7 +92,7 @@ def _effect(question: Question, departure: Departure, status: Status) -> str:
     return _sentence(question.opening, cost + (_SLIGHT if status == "fail" else ""))
 
 
-def _in_doubt(question: Question, departure: Departure, threshold: float) -> str:
+def _unsure(question: Question, departure: Departure, threshold: float) -> str:
     cells, sizes = departure.small.cells, departure.overall
     lower, upper, limit = (
         cells.rows.fit.scale.gap(float(size) * cells.sd_y)
@@ -103,8 +103,8 @@ def _in_doubt(question: Question, departure: Departure, threshold: float) -> str
     if sizes.is_real:
         verb = "is typically off" if question.wants_none else "typically moves the fit"
         extent = f"{question.simpler} {verb} by {lower.amount} to {upper.named}, {matters}"
-        doubt = f"the {question.subject} is real, but its size is in doubt: {extent}"
-        return _sentence(doubt) + (f" {_sentence(question.opening)}" if question.opening else "")
+        real = f"the {question.subject} is real, but its size is in doubt: {extent}"
+        return _sentence(real) + (f" {_sentence(question.opening)}" if question.opening else "")
     verb = "could typically be off" if question.wants_none else "could typically move the fit"
     return (
         f"No {question.subject} is clear, but these rows cannot rule one out: {question.simpler} "

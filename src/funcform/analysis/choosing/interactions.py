@@ -21,12 +21,12 @@ from funcform.model.cross_products import find_basis, weighted
 _SHORTLIST = 4
 _MOST_SCREENED = 25
 # The screen understates a product that is largely in the model already, so it charges less.
-_HOPE = 0.7
+_SCREEN_DISCOUNT = 0.7
 _NEW_COLUMN = 4.0
 
 
 class Interactions:
-    """Screens every pair of columns at once, then fits the most hopeful."""
+    """Screens every pair of columns at once, then fits the best few."""
 
     def __init__(self, clusters: Ints | None) -> None:
         self._clusters, self._standard = clusters, dict[tuple[str, Shape], Floats]()
@@ -74,13 +74,18 @@ class Interactions:
         totals = np.add.reduceat(np.add.reduceat(each - 1, starts), starts, axis=1)
         best = np.maximum.reduceat(np.maximum.reduceat(each, starts), starts, axis=1)
         widths = np.outer(sizes, sizes)
-        hopes = np.triu(np.maximum(totals - (price - 1) * widths * _HOPE, best - price * _HOPE), 1)
+        merits = np.triu(
+            np.maximum(
+                totals - (price - 1) * widths * _SCREEN_DISCOUNT, best - price * _SCREEN_DISCOUNT
+            ),
+            1,
+        )
         for pair in sketch.pairs:
             if all(side.name in shapes for side in pair):
-                hopes[tuple(sorted(names.index(side.name) for side in pair))] = 0
-        order = np.argsort(-hopes, axis=None)[:_SHORTLIST]
-        pairs = zip(*np.unravel_index(order, hopes.shape), strict=True)
-        return [(names[i], names[j]) for i, j in pairs if hopes[i, j] > 0]
+                merits[tuple(sorted(names.index(side.name) for side in pair))] = 0
+        order = np.argsort(-merits, axis=None)[:_SHORTLIST]
+        pairs = zip(*np.unravel_index(order, merits.shape), strict=True)
+        return [(names[i], names[j]) for i, j in pairs if merits[i, j] > 0]
 
     def _uncorrelated(self, sketch: Sketch, name: str, shape: Shape) -> Floats:
         if (name, shape) not in self._standard:

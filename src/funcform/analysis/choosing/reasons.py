@@ -73,7 +73,7 @@ def for_rest(fit: Fit, search: Selection, usable: Sequence[str]) -> Iterator[str
         yield from (f"Leave out {listing(names)}: {why}." for why, names in by_reason.items())
 
 
-def doubts(fit: Fit, search: Selection) -> Iterator[str]:
+def for_caution(fit: Fit, search: Selection) -> Iterator[str]:
     """The checks that the model still fails, and the findings that bear on how it was chosen."""
     if not fit.deviance:
         return

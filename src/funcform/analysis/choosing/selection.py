@@ -132,7 +132,7 @@ class Selection:
             for name in (name for name in others if name not in turned_down):
                 if len(turned_down) < (3 if self._is_early else _MOST_TURNED_DOWN):
                     if (
-                        self._has_hope(name, others[name])
+                        self._is_worth_weighing(name, others[name])
                         and self._is_due(name)
                         and self._add(name)
                     ):
@@ -142,7 +142,7 @@ class Selection:
                 if self._is_early or not self._add_pair([*others]):
                     return
 
-    def _has_hope(self, name: str, promise: float) -> bool:
+    def _is_worth_weighing(self, name: str, promise: float) -> bool:
         """A line and a few bins miss a cycle, and a column that the others nearly fix."""
         source = self._menus[name].source
         is_short = len(self._menus) <= _FEW_COLUMNS or source.is_factor

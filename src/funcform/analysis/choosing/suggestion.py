@@ -132,7 +132,13 @@ def suggest_from(
         fit = empty.update(formula.with_terms(search.sketch.terms))
         merges, on_merges = _merges(fit)
         steps += [*reasons.for_terms(fit, search), *reasons.for_rest(fit, search, usable)]
-        steps += [*on_merges, *reasons.doubts(fit, search), *ground.notes, *fit.notes, _CAUTION]
+        steps += [
+            *on_merges,
+            *reasons.for_caution(fit, search),
+            *ground.notes,
+            *fit.notes,
+            _CAUTION,
+        ]
         report(1.0)
     return Suggestion(fit, merges, tuple(steps))
 

@@ -20,18 +20,10 @@ _CALENDAR: tuple[tuple[float, set[str]], ...] = (
     (360, {"direction", "dir", "bearing", "azimuth", "aspect", "angle"}),
     (365, {"doy", "yday", "dayofyear", "day"}),
 )
-_MONTHS: tuple[str, ...] = (
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
+_MONTHS = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
 )
-_MONTHS += ("october", "november", "december")
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 

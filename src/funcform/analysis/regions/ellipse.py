@@ -109,8 +109,8 @@ class Region:
 
     def example_point(self, along: int = 1) -> Floats:
         """A point inside the region: one coefficient raised, the other at its best given that."""
-        leaning = self.lower @ self.lower[along] / self.std_errors[along]
-        return self.centre + 0.5 * self.radius * leaning
+        direction = self.lower @ self.lower[along] / self.std_errors[along]
+        return self.centre + 0.5 * self.radius * direction
 
     def name_values(self, point: Floats) -> str:
         return ", ".join(

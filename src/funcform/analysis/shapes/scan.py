@@ -31,7 +31,7 @@ class _Scanned:
 
 
 class Scan:
-    """A column's shapes beside a draft that lacks it. Unless `is_thorough`, only the hopeful."""
+    """A column's shapes beside a draft that lacks it. Unless `is_thorough`, only likely ones."""
 
     def __init__(self, menu: Menu, rest: Draft, is_thorough: bool) -> None:
         self.menu, self.rest, source = menu, rest, menu.source
@@ -45,7 +45,7 @@ class Scan:
         best = max((each.explained for each in self.simple if each.df == 1), default=0.0)
         self._step = _LEAST_GAIN * (rest.rss - best) / rest.n
         self._least = -np.inf if is_thorough else best + self._step
-        """What a curve must explain, to have any hope."""
+        """What a curve must explain, to be worth fitting."""
         found = (
             [*self.simple, *self._splines(), *self._breaks()]
             if self.simple and menu.has_curves
@@ -61,7 +61,7 @@ class Scan:
             rest.fall_in_deviance(rest.rss - explained, dfs) / self.excess
             - coefficient_price(rest.n) * dfs
         )
-        self.hopes = {
+        self.estimates = {
             each.shape: gain - each.shape.surcharge
             for each, gain in zip(found, gains.tolist(), strict=True)
         }

@@ -105,8 +105,8 @@ class Weighing:
 
     def by_kind(self, chosen: Shape) -> dict[Shape, float]:
         """The best shape of each kind with its merit, and `chosen` for its own kind."""
-        hopes = Scan(self.menu, self.rest, is_thorough=True).hopes
-        shapes = [*{s.kind: s for s in sorted(hopes, key=hopes.__getitem__)}.values()]
+        estimates = Scan(self.menu, self.rest, is_thorough=True).estimates
+        shapes = [*{s.kind: s for s in sorted(estimates, key=estimates.__getitem__)}.values()]
         if self.menu.source.period and self.menu.has_curves:
             shapes += [shape for shape, _ in self._cycles(self._nothing)]
         for shape in shapes:
@@ -150,7 +150,7 @@ class Weighing:
             lambda s: self._is_simple(s) and not s.is_odd, self._nothing, bar, known
         )
         # An odd power must straighten a bend that a reader would notice.
-        line = self._scan.hopes.get(self.menu.line, 0.0)
+        line = self._scan.estimates.get(self.menu.line, 0.0)
         if not self._partners or best.shape.kind == "line":
             line = best.merit if best.shape.kind == "line" else line
             odd_bar = max(bar, line + noticeable_fall(best.draft))
@@ -160,15 +160,15 @@ class Weighing:
     def _best_of(
         self, is_wanted: Callable[[Shape], bool], best: Weighed, bar: float, known: Sequence[Shape]
     ) -> Weighed:
-        """Fit the most hopeful shapes, until none that is left could beat the best so far."""
-        hopes, start = self._scan.hopes, best
-        ranked = sorted(filter(is_wanted, hopes), key=hopes.__getitem__, reverse=True)
+        """Fit the shapes that scan best, until none that is left could beat the best so far."""
+        estimates, start = self._scan.estimates, best
+        ranked = sorted(filter(is_wanted, estimates), key=estimates.__getitem__, reverse=True)
         # The scan sees only what the partners share, so there each kind gets a turn.
         firsts = {shape.kind: shape for shape in reversed(ranked)}.values()
-        unscanned = [s for s in known if is_wanted(s) and (self._partners or s not in hopes)]
+        unscanned = [s for s in known if is_wanted(s) and (self._partners or s not in estimates)]
         for shape in [*unscanned, *(firsts if self._partners else ranked[:_MOST_FITTED])]:
-            hope = np.inf if self._partners else hopes.get(shape, np.inf)
-            if shape != best.shape and self._merits.get(shape, hope) > max(best.merit, bar):
+            estimate = np.inf if self._partners else estimates.get(shape, np.inf)
+            if shape != best.shape and self._merits.get(shape, estimate) > max(best.merit, bar):
                 best = self._better(best, self.fit(shape), bar, start)
         return best
 
@@ -189,8 +189,8 @@ class Weighing:
             trends = [simple] if best.shape.kind in ("levels", "cycle") else [*{simple: 0, best: 0}]
         waves = None
         for trend in trends:
-            for cycle, hope in self._cycles(trend):
-                if self._partners or hope > max(best.merit, bar) - 2 * self._price:
+            for cycle, estimate in self._cycles(trend):
+                if self._partners or estimate > max(best.merit, bar) - 2 * self._price:
                     rival = self.fit(_on_trend(cycle, trend.shape))
                     if self._better(best, rival, bar, simple) is rival:
                         best, waves = rival, cycle
@@ -205,7 +205,7 @@ class Weighing:
         return self._better(best, self.fit(_on_trend(waves, trend.shape)), bar, simple)
 
     def _cycles(self, trend: Weighed) -> Iterator[tuple[Shape, float]]:
-        """Each cycle that may lie on a trend, with the merit hoped for from both."""
+        """Each cycle that may lie on a trend, with the estimated merit of both."""
         source, draft = self.menu.source, trend.draft
         is_slight = self.rest.rss < 2 * draft.rss
         least = (_CYCLIC_SHARE if is_slight else _CYCLIC_SHARE_ON_TREND) * draft.rss

@@ -19,7 +19,7 @@ class LocalFits(NamedTuple):
     columns: slice
     """The points that these targets reach."""
     influence: Floats
-    """One row a target and one column a point: the pull of a unit of weight at that point."""
+    """One row a target and one column a point: the equivalent kernel, for a unit of weight."""
     is_lowered: bool
     """Whether some neighbourhood held too few distinct x for the degree."""
 

@@ -135,11 +135,11 @@ def _pool_blocks(sample: Sample, edges: Ints) -> Points:
     is_spread = variance > 1e-10 * xx
     variance[~is_spread] = 1
     slope = is_spread * covariance / variance
-    lean = is_spread * (xxx - 3 * x * xx + 2 * x**3) / (2 * variance)
-    half_gap = np.sqrt(variance + lean * lean)
+    skew = is_spread * (xxx - 3 * x * xx + 2 * x**3) / (2 * variance)
+    half_gap = np.sqrt(variance + skew * skew)
     sides = np.array([[-1.0], [1.0]])
-    offset = is_spread * (lean + sides * half_gap)
-    share = np.where(is_spread, (1 - sides * lean / half_gap) / 2, sides < 0)
+    offset = is_spread * (skew + sides * half_gap)
+    share = np.where(is_spread, (1 - sides * skew / half_gap) / 2, sides < 0)
 
     baseline = float(sample.y[0])
     place = np.clip(sample.x[starts] + (x + offset), sample.x[starts], sample.x[edges[1:] - 1])

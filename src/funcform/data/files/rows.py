@@ -33,9 +33,9 @@ def tidy(grid: Grid, options: Options) -> Grid:
     if len(grid.columns) > 1 and not options.all_rows:
         grid = _without_descriptions(_without_second_table(grid, options), options)
         grid = _without_repeated_header(_without_footnotes(grid))
-        summaries, doubts = find_summaries(grid, options)
+        summaries, notes = find_summaries(grid, options)
         grid = _leave_out(grid, summaries, "as totals or averages of the others")
-        grid = replace(grid, notes=grid.notes + doubts)
+        grid = replace(grid, notes=grid.notes + notes)
     return _named(_with_even_rows(grid))
 
 

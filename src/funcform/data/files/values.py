@@ -76,8 +76,8 @@ def _read(name: str, cells: Cells, grid: Grid, options: Options) -> tuple[Cells,
 
     try:
         found = _convert(text, grid.sep, options)
-    except AmbiguousCell as doubt:
-        raise FuncformError(f"in column {name!r}, {cell(doubt.position)} {doubt.problem}") from None
+    except AmbiguousCell as error:
+        raise FuncformError(f"in column {name!r}, {cell(error.position)} {error.problem}") from None
     if found is None:
         return _as_words(text), []
     if found.null_count == text.null_count:

@@ -75,7 +75,7 @@ class Deletion:
 
 
 def find_outliers(solution: Solution) -> Iterator[Deletion]:
-    """Rows apart from the rest by their residuals; then, by their pull on the fit."""
+    """Rows apart from the rest by their residuals; then, by their DFFITS."""
     n = len(solution.residuals)
     most = min(max(int(_MOST_SHARE * n), 1), solution.df_residual - _FEWEST_SPARE)
     if most < 1:
@@ -85,7 +85,7 @@ def find_outliers(solution: Solution) -> Iterator[Deletion]:
         return
     cutoff = -special.stdtrit(solution.df_residual - 1, _CHANCE / (2 * n))
     first = Deletion.of(solution, suspects)
-    for choose in _apart_by_size, _apart_by_pull:
+    for choose in _apart_by_size, _apart_by_dffits:
         deletion = first
         for _ in range(_MOST_ROUNDS):
             rows = choose(solution, deletion, cutoff, most)
@@ -158,22 +158,22 @@ def _apart_by_size(solution: Solution, deletion: Deletion, cutoff: float, most: 
     count = min(int(np.count_nonzero(sizes > least)), most)
     apart = _above_gap(sizes, count, solution.rank, _GAP_RATIO)
     if len(apart) or len(rows) > _TAIL:
-        return apart[: len(apart) * int(sizes.max() > cutoff)]
+        return apart if sizes.max() > cutoff else apart[:0]
     # Good rows among the suspects widen the errors of the bad ones, so give them back first.
     worst = rows[sizes[rows] > 0.6 * max(sizes.max(), cutoff)]
     return worst if len(worst) < len(rows) else apart
 
 
-def _apart_by_pull(solution: Solution, deletion: Deletion, cutoff: float, most: int) -> Ints:
-    """By DFFITS. Of many large residuals, a few may be far out among the predictors."""
+def _apart_by_dffits(solution: Solution, deletion: Deletion, cutoff: float, most: int) -> Ints:
+    """Of many large residuals, a few may be far out among the predictors."""
     sizes, rows = deletion.sizes, deletion.rows
     # Among many rows, those that are left in have no leverage to speak of.
     is_small = len(sizes) <= _MOST_LEVERAGES
-    pulls = sizes * np.sqrt(solution.leverage if is_small else solution.rank / len(sizes))
-    pulls[rows] = sizes[rows] * np.sqrt(np.nan_to_num(deletion.spreads**2 - 1, posinf=0.0))
-    least = np.max(pulls, where=sizes < _IN_COMPANY * cutoff, initial=1.0)
-    count = min(int(np.count_nonzero(pulls > least)), most)
-    return _above_gap(pulls, count, solution.rank, _WIDE_RATIO)
+    dffits = sizes * np.sqrt(solution.leverage if is_small else solution.rank / len(sizes))
+    dffits[rows] = sizes[rows] * np.sqrt(np.nan_to_num(deletion.spreads**2 - 1, posinf=0.0))
+    least = np.max(dffits, where=sizes < _IN_COMPANY * cutoff, initial=1.0)
+    count = min(int(np.count_nonzero(dffits > least)), most)
+    return _above_gap(dffits, count, solution.rank, _WIDE_RATIO)
 
 
 def _above_gap(sizes: Floats, most: int, rank: int, ratio: float) -> Ints:

@@ -73,7 +73,7 @@ def _ratios(solution: Solution, power: int) -> Floats:
 def _is_explained(evidence: Evidence, found: Disagreement) -> bool:
     """Whether it goes with a few rows, a bend or a missing factor."""
     sample = evidence.straightened
-    if len(evidence.influential_rows) and not _are_beyond_doubt(evidence):
+    if len(evidence.influential_rows) and not _are_plainly_wild(evidence):
         sample = evidence.sample.straightened(evidence.directions)
     for finding in evidence.find("clusters"):
         sample = sample.plus_factor(evidence.coded.column(str(finding.column)))
@@ -83,7 +83,7 @@ def _is_explained(evidence: Evidence, found: Disagreement) -> bool:
     return not left or abs(np.log(left.ratio)) < abs(np.log(found.ratio)) / 3
 
 
-def _are_beyond_doubt(evidence: Evidence) -> bool:
+def _are_plainly_wild(evidence: Evidence) -> bool:
     """Whether the influential rows are too far out, or too much alike, for a wider variance."""
     deletion = Deletion.of(evidence.solution, evidence.influential_rows)
     sizes, signs = deletion.sizes[deletion.rows], np.sign(deletion.residuals[deletion.rows])

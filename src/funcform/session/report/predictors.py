@@ -16,7 +16,7 @@ from funcform.session.history import State
 from funcform.session.project import Project
 from funcform.session.report.figures import captioned
 from funcform.text import counted, listing
-from funcform.views.candidates import Candidate, candidate_view, rank_candidates
+from funcform.views.candidates import Candidate, candidate_view, ranked_views
 from funcform.views.judgement import Judgement, judge_model
 from funcform.views.remembered import RememberedViews
 from funcform.views.shapes import shape_of
@@ -52,7 +52,7 @@ def predictor_slider(project: Project, state: State, progress: Progress) -> str:
         about = html_lines([f"Not in the model. {candidate.sentence}"])
         return picture(lambda: candidate.view) + about + _findings(views.judgement(candidate.view))
 
-    ranked = list(rank_candidates(fit, stage(progress, 0, 0.3)).items())
+    ranked = list(ranked_views(fit, stage(progress, 0, 0.3)).items())
     judged = judge_model(fit)
     frames: dict[str, str] = {}
     drawing, n_frames = stage(progress, 0.3, 1), len(judged) + len(ranked[:_MOST_CANDIDATES])

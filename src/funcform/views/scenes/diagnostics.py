@@ -10,9 +10,9 @@ from funcform.views.scene import Path, Scene, name_points
 def diagnostic_scenes(found: Diagnostics) -> list[Scene]:
     """The three most extreme rows of each are named."""
     fitted, raw = "fitted", "residual"
-    standard = swaying = "standardised residual"
+    standard = pearson = "standardised residual"
     if found.linked:
-        fitted, swaying = f"fitted {found.linked}", "standardised Pearson residual"
+        fitted, pearson = f"fitted {found.linked}", "standardised Pearson residual"
         raw = standard = "quantile residual"
     return [
         _scene(
@@ -38,7 +38,7 @@ def diagnostic_scenes(found: Diagnostics) -> list[Scene]:
         _scene(
             found.leverage,
             "Residuals against leverage",
-            ("leverage", swaying),
+            ("leverage", pearson),
             "Rows past a dashed line (Cook's distance 0.5, 1) sway the fit.",
         ),
     ]

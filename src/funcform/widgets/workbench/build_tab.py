@@ -9,7 +9,7 @@ from funcform.formula.parsing import term_text
 from funcform.session.editor import Editor
 from funcform.session.history import State
 from funcform.session.steps import Collapse
-from funcform.views.candidates import candidate_terms, rank_candidates, with_powers
+from funcform.views.candidates import candidate_terms, ranked_views, with_powers
 from funcform.views.view import View
 from funcform.views.workspace import Workspace
 from funcform.widgets import controls
@@ -25,7 +25,7 @@ class BuildTab(Tab):
         self._spaces = lru_cache(1)(
             lambda prepared, *model: Workspace.for_model(prepared.table, *model)
         )
-        self._rankings = lru_cache(1)(lambda fit: rank_candidates(fit, editor.show_progress))
+        self._rankings = lru_cache(1)(lambda fit: ranked_views(fit, editor.show_progress))
         self._shown = State()
         self.explorer: CandidateExplorer | None = None
         self._predictor = self._redraw_on(controls.predictor_slider())
