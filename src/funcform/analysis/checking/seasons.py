@@ -9,7 +9,7 @@ import numpy as np
 from funcform.analysis.checking import advice
 from funcform.analysis.checking.check_rows import gather_rows
 from funcform.analysis.checking.curves import fit_curves
-from funcform.analysis.checking.verdicts import Advice, Thresholds, Verdict
+from funcform.analysis.checking.verdicts import Thresholds, Verdict
 from funcform.analysis.checking.wording import Question, answer
 from funcform.analysis.shapes.choice import find_shape
 from funcform.data.names import is_named_as_time
@@ -23,8 +23,7 @@ _OF_DATES = {"yearly": 365.25, "weekly": 7.0, "daily": 1.0}
 _OF_DECIMAL_YEARS = {"yearly": 1.0}
 _YEARS = (1000, 3000)
 _N_PHASES = 48
-_FEWEST_ROUNDS, _MANY_ROUNDS, _FEWEST_IN_A_ROUND = 3, 200, 3.5
-_PAIRS = 3
+_FEWEST_ROUNDS, _FEWEST_IN_A_ROUND = 3, 3.5
 
 
 def missed_seasons(fit: Fit, along: str, thresholds: Thresholds) -> Iterator[Verdict]:
@@ -36,11 +35,8 @@ def missed_seasons(fit: Fit, along: str, thresholds: Thresholds) -> Iterator[Ver
         curves = fit_curves(gather_rows(fit, along, None, cycle), thresholds)
         question = Question("linear", "misfit", f"a fit with no {name} cycle in {along}", "")
         verdict = answer(question, curves.bend, curves)
-        # Over few rounds, a series that only wanders can pass for seasons, but not in the search.
-        if verdict.status == "fail" and np.ptp(fit.ranges[along]) >= _MANY_ROUNDS * period:
-            mend = str(fit.parsed.plus((call("cycle", Column(along), period, _PAIRS),)))
-            yield replace(verdict, advise=partial(Advice, f"Try {mend}.", mend))
-        elif verdict.needs_mend and _is_chosen(fit, along, period):
+        # A series that only wanders can pass for seasons here, but not in the search.
+        if verdict.needs_mend and _is_chosen(fit, along, period):
             yield replace(verdict, advise=partial(advice.for_bend, fit, along, None, thresholds))
 
 

@@ -154,6 +154,13 @@ class Draft:
             elsewhere,
         )
 
+    def part_of(self, terms: Collection[Term]) -> Floats:
+        """What some of its terms add to each fitted value."""
+        along, effects = self._coordinates
+        coefficients = find_basis(along @ along.T).coefficients(along @ effects)
+        own = [block for term, block in self.blocks.items() if term in terms]
+        return coefficients[self._among(terms)] @ np.concatenate(own)
+
     def leaving_out(self, rows: Ints) -> tuple[float, Floats]:
         """The RSS of the other rows' fit, and by how much that misses each of these."""
         own = np.concatenate([self.older[:, rows], self.newest[:, rows]])

@@ -114,6 +114,15 @@ class Ground:
             draft = Draft.of(working - offset, np.sqrt(information), draft.blocks, draft.present)
         return self._expanded(draft, eta)
 
+    def deviance(self, draft: Draft) -> float:
+        """Of a draft that is `settled`."""
+        if draft.expansion is None:
+            return draft.rss
+        fit = self.fit
+        units = fit.fitted_family.unit_deviances(self.taken(fit.y), draft.expansion.eta)
+        units = units if fit.weights is None else units * self.taken(fit.weights)
+        return float(units.sum(where=True if draft.present is None else draft.present))
+
     def _expanded(self, draft: Draft, eta: Floats) -> Draft:
         """Pearson's χ² of single yeses and noes says nothing of a dispersion, and can be wild."""
         padding = 0.0
