@@ -104,7 +104,7 @@ def require_values(column: pd.Series) -> None:
     """Refuse a column with no rows, or with every value missing."""
     if column.empty:
         raise FuncformError(f"{column.name} has no rows. Check the filters that made the table.")
-    if column.iloc[:1].isna().all() and column.isna().all():
+    if pd.isna(column.array[:1])[0] and column.isna().all():
         raise FuncformError(f"{column.name} is missing in every row. Leave that column out.")
 
 

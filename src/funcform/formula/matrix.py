@@ -81,6 +81,11 @@ class Matrix:
             {new: (self.shifts or {}).get(old, 0.0) for old, new in kept.items()},
         )
 
+    def with_columns(self, columns: Iterable[Floats]) -> "Matrix":
+        """The matrix with more plain columns at its end."""
+        added = dict(enumerate(columns, self.n_columns))
+        return replace(self, n_columns=self.n_columns + len(added), plain=self.plain | added)
+
     def centred(self, start: int = 0) -> "Matrix":
         """The matrix with each plain column from `start` on measured from its middle."""
         shifts = {place: middle(each) for place, each in self.plain.items() if place >= start}
@@ -248,8 +253,15 @@ def middle(column: Floats) -> float:
     return float(sample[len(sample) // 2])
 
 
+def sums_by(groups: Ints, values: Floats | None, n_groups: int) -> Floats:
+    """As `np.bincount`, less its pass to find the largest group. None stands for all ones."""
+    sums = np.zeros(n_groups)
+    np.add.at(sums, groups, 1.0 if values is None else values)
+    return sums
+
+
 def _sums(dummies: Dummies, values: Floats | None) -> Floats:
-    return np.bincount(dummies.cells, values, len(dummies.places)).astype(float, copy=False)
+    return sums_by(dummies.cells, values, len(dummies.places))
 
 
 def _cell_pairs(first: Dummies, second: Dummies) -> Ints:
@@ -259,5 +271,4 @@ def _cell_pairs(first: Dummies, second: Dummies) -> Ints:
 def _cross_sums(first: Dummies, second: Dummies, weights: Floats | None) -> Floats:
     shape = len(first.places), len(second.places)
     values = first.times(second.times(weights))
-    sums = np.bincount(_cell_pairs(first, second), values, shape[0] * shape[1])
-    return sums.reshape(shape).astype(float, copy=False)
+    return sums_by(_cell_pairs(first, second), values, shape[0] * shape[1]).reshape(shape)

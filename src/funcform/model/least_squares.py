@@ -1,6 +1,7 @@
 """Weighted least squares, from the rows."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
@@ -8,7 +9,7 @@ from scipy.linalg import lapack, solve_triangular
 from funcform.data.aliases import Floats, Ints
 from funcform.formula.matrix import Matrix, middle
 from funcform.formula.precision import MOST_ROUNDING
-from funcform.model.cross_products import total_squares
+from funcform.model.cross_products import total_squares, weighted
 from funcform.model.solution import Solution
 
 # A column is redundant when what is new in it is this small beside the terms that cancel in it.
@@ -19,7 +20,17 @@ _EXACT = 1e-15
 _WELL_CONDITIONED = 3e3
 # Below this many cells, QR costs no more than cross-products do.
 _SMALL = 20_000
+# Up to this condition number they leave twelve digits, unless the residuals are very small.
+_NEEDS_NO_REFINING, _TINY_RESIDUALS = 100.0, 1e-6
 _NUDGE = 1e-13
+
+
+class _Factors(NamedTuple):
+    upper: Floats
+    effects: Floats
+    """The response, rotated as the design is to give `upper`."""
+    leading: Ints
+    """The columns that have a row of `upper`."""
 
 
 def solve(
@@ -41,12 +52,8 @@ def solve(
     shifts[list(centred.shifts or {})] = list((centred.shifts or {}).values())
     residuals = y - y_shift
 
-    effects: Floats | None = None
-    candidates: Ints = np.arange(matrix.n_columns)
-    if quick := _by_cross_products(centred, weights):
-        upper, candidates = quick
-    else:
-        upper, effects = _by_qr(centred, residuals, weights)
+    quick = _by_cross_products(centred, residuals, weights)
+    upper, effects, candidates = quick or _by_qr(centred, residuals, weights)
     sizes = np.linalg.norm(upper + np.outer(upper[:, 0], shifts), axis=0)
     tolerances = np.full(matrix.n_columns, _REDUNDANT)
     kept, rotation, leading = candidates, None, (upper[:, candidates], sizes[candidates])
@@ -55,25 +62,20 @@ def solve(
         kept, rotation = independent_columns(*leading, tolerances[candidates])
         kept = candidates[kept]
     if rotation is not None:
-        upper, effects = rotation @ upper, None if effects is None else rotation @ effects
+        upper, effects = rotation @ upper, rotation @ effects
     centred_root = np.zeros((matrix.n_columns, len(kept)))
     centred_root[kept] = _inverse(upper[:, kept])
-    well_conditioned = effects is None or (
-        _is_large(matrix) and _condition(upper[:, kept]) < _WELL_CONDITIONED
-    )
-
-    coef = np.zeros(matrix.n_columns)
-    for _ in range(2 if effects is None and refine else 1):
-        if effects is None:
-            weighted = residuals if weights is None else residuals * weights
-            step = centred_root @ (centred_root.T @ centred.transposed_times(weighted))
-        else:
-            step = centred_root @ effects
-        coef += step
-        residuals -= centred.times(step)
-    coef[0] += y_shift - shifts @ coef
-
+    condition = _condition(upper[:, kept], centred_root[kept]) if _is_large(matrix) else np.inf
+    coef = centred_root @ effects
+    residuals -= centred.times(coef)
     rss = total_squares(residuals, weights, intercept=False)
+    is_rough = condition > _NEEDS_NO_REFINING or rss < _TINY_RESIDUALS * (effects @ effects)
+    if quick and refine and is_rough:
+        products = centred.transposed_times(weighted(residuals, weights))
+        coef += (step := centred_root @ (centred_root.T @ products))
+        residuals -= centred.times(step)
+        rss = total_squares(residuals, weights, intercept=False)
+    coef[0] += y_shift - shifts @ coef
     if len(kept) == len(y) or np.sqrt(rss) <= _EXACT * (np.abs(coef) @ sizes):
         rss, residuals = 0.0, np.zeros(len(y))
     root = centred_root.copy()
@@ -81,7 +83,7 @@ def solve(
     triangle = upper + np.outer(upper[:, 0], shifts)
     return Solution(
         centred, weights, coef, kept, residuals, rss, triangle, centred_root, root, tolerances,
-        well_conditioned,
+        bool(quick) or condition < _WELL_CONDITIONED,
     )  # fmt: skip
 
 
@@ -128,20 +130,21 @@ def _inverse(upper: Floats) -> Floats:
     return np.triu(lapack.dtrtri(upper)[0]) if upper.size else upper
 
 
-def _condition(upper: Floats) -> float:
+def _condition(upper: Floats, inverse: Floats) -> float:
     """An estimate of the condition number, with every column scaled to length 1."""
-    inverse = _inverse(upper / np.linalg.norm(upper, axis=0))
-    return float(np.linalg.norm(inverse, axis=1).max(initial=0.0) * np.sqrt(len(upper)))
+    lengths = np.linalg.norm(upper, axis=0) * np.linalg.norm(inverse, axis=1)
+    return float(lengths.max(initial=0.0) * np.sqrt(len(upper)))
 
 
-def _by_cross_products(matrix: Matrix, weights: Floats | None) -> tuple[Floats, Ints] | None:
-    """The triangular factor and its leading columns, or None where this route would lose digits.
+def _by_cross_products(matrix: Matrix, y: Floats, weights: Floats | None) -> _Factors | None:
+    """None where this route would lose digits.
 
     Nested factors and empty cells make columns exactly redundant, which is no reason for slow QR.
     """
     if not _is_large(matrix):
         return None
-    gram = matrix.gram(weights)
+    bordered = matrix.with_columns([y]).gram(weights)
+    gram = bordered[:-1, :-1]
     sizes = np.sqrt(np.where(gram.diagonal() > 0, gram.diagonal(), 1.0))
     # The nudge carries the factorisation past a dependent column, which shows as a tiny pivot.
     trial, failed = lapack.dpotrf(gram / np.outer(sizes, sizes) + _NUDGE * np.eye(len(gram)))
@@ -150,7 +153,7 @@ def _by_cross_products(matrix: Matrix, weights: Floats | None) -> tuple[Floats, 
     if failed or not len(leading):
         return None
     square, failed = lapack.dpotrf(gram[np.ix_(leading, leading)])
-    if failed or not _condition(square) < _WELL_CONDITIONED:
+    if failed or not _condition(square, _inverse(square)) < _WELL_CONDITIONED:
         return None
     upper = np.zeros((len(leading), matrix.n_columns))
     upper[:, leading] = square
@@ -164,11 +167,11 @@ def _by_cross_products(matrix: Matrix, weights: Floats | None) -> tuple[Floats, 
         left_over = np.sqrt(total_squares(matrix.times(blend), weights, intercept=False))
         if left_over > _REDUNDANT * np.linalg.norm(blend * sizes):
             return None
-    return upper, leading
+    return _Factors(upper, solve_triangular(square, bordered[leading, -1], trans="T"), leading)
 
 
-def _by_qr(matrix: Matrix, y: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
-    """The triangular factor and the rotated response, by Householder QR a chunk at a time."""
+def _by_qr(matrix: Matrix, y: Floats, weights: Floats | None) -> _Factors:
+    """By Householder QR a chunk at a time."""
     width = matrix.n_columns + 1
     upper = np.zeros((width, width), order="F")
     for rows in matrix.chunks():
@@ -176,4 +179,4 @@ def _by_qr(matrix: Matrix, y: Floats, weights: Floats | None) -> tuple[Floats, F
         if weights is not None:
             block *= np.sqrt(weights[rows])
         upper = lapack.dtpqrt(0, min(width, 16), upper, block.T, True, True)[0]
-    return upper[:-1, :-1], upper[:-1, -1]
+    return _Factors(upper[:-1, :-1], upper[:-1, -1], np.arange(matrix.n_columns))

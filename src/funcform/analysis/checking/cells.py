@@ -10,7 +10,8 @@ from functools import cached_property
 import numpy as np
 
 from funcform.analysis.checking.check_rows import CheckRows
-from funcform.data.aliases import Bools, Floats, Ints
+from funcform.data.aliases import Bools, Floats
+from funcform.formula.matrix import sums_by
 from funcform.model.cross_products import total_squares, weighted
 
 # A level's own knots are evenly spaced within this many standard deviations of its mean.
@@ -133,13 +134,6 @@ class Cells:
     def adjusted_sums(self, coef: Floats) -> Floats:
         """The sums of y less the other terms, at these coefficients."""
         return self.sums[..., -1] - self.sums[..., :-1] @ coef
-
-
-def sums_by(groups: Ints, values: Floats | None, n_groups: int) -> Floats:
-    """As `np.bincount`, less its pass to find the largest group. None stands for all ones."""
-    sums = np.zeros(n_groups)
-    np.add.at(sums, groups, 1.0 if values is None else values)
-    return sums
 
 
 def _segment_count(rows_per_level: float) -> int:

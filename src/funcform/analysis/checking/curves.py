@@ -12,13 +12,14 @@ from funcform.analysis.checking.broken_lines import (
     pooled,
     straight,
 )
-from funcform.analysis.checking.cells import Cells, sums_by
+from funcform.analysis.checking.cells import Cells
 from funcform.analysis.checking.check_rows import CheckRows
 from funcform.analysis.checking.departures import Departure, measure
 from funcform.analysis.checking.error_variance import ErrorVariance
 from funcform.analysis.checking.linearising import fit_near
 from funcform.analysis.checking.verdicts import Thresholds
 from funcform.data.aliases import Floats
+from funcform.formula.matrix import sums_by
 
 _MOST_SEGMENTS, _MOST_CELLS = 128, 2_048
 # Lack of fit is sought between the means of 32 bins in each cell, then of 16, and so down to 2.
@@ -55,9 +56,10 @@ class Curves:
         if len(nodes := _nodes(self.rows, n_segments)) < 2:
             return self
         rows = self.rows
-        if rows.eta is not None and rows.by is not None:
-            rows = fit_near(rows, lambda at: shared_curve(Cells(at, nodes), curved=True)).cells.rows
-        return Curves(_form(Cells(rows, nodes)), self.thresholds)
+        if rows.eta is None or rows.by is None:
+            return Curves(_form(Cells(rows, nodes)), self.thresholds)
+        shared = fit_near(rows, lambda at: shared_curve(Cells(at, nodes), curved=True))
+        return Curves(_form(shared.cells), self.thresholds)
 
     def segments_wanted(self) -> int:
         """How many would add enough to the bend to change its size or its verdict, or 0."""

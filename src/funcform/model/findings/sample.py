@@ -91,9 +91,7 @@ class Sample:
             if not (bends := [(share, at) for at, (share, _) in enumerate(trials) if share]):
                 break
             best = max(bends)[1]
-            plain = dict(enumerate(curves.pop(best)[2:], matrix.n_columns))
-            width, residuals = matrix.n_columns + len(plain), trials[best][1]
-            matrix = replace(matrix, n_columns=width, plain=matrix.plain | plain)
+            matrix, residuals = matrix.with_columns(curves.pop(best)[2:]), trials[best][1]
         return self if matrix is self.matrix else replace(self, matrix=matrix)
 
     def _fit_curve(self, curve: Floats, residuals: Floats) -> tuple[float, Floats]:
