@@ -35,8 +35,15 @@ def test_a_pages_examples_run_and_its_links_lead_somewhere(path, tmp_path, monke
     page, names = path.read_text("utf-8"), {}
     for example in re.findall(r"^```python\n(.*?)^```", page, re.DOTALL | re.MULTILINE):
         exec(example, names)
-    links = re.findall(r"\]\((?!http)([^)#\s]+)[^)]*\)", page)
-    assert [link for link in links if not (path.parent / link).exists()] == []
+    for name, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)]*)\)", page):
+        target = path.parent / name if name else path
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
+
+
+def anchors(path):
+    headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 def test_the_readme_shows_what_funcform_prints():

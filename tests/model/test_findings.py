@@ -225,3 +225,36 @@ def test_many_levels_and_no_intercept_leave_no_column_to_search_along(rng):
 def test_a_small_group_that_scatters_widely_is_unequal_variance(rng):
     x = (np.arange(60) < 12).astype(float)
     assert kinds(ff.lm("y ~ x", {"x": x, "y": rng.normal(0, 1 + 11 * x)})) == ["variance"]
+
+
+def panel(rng, carry, n_times=20, n_states=30):
+    errors = rng.normal(size=(2, n_times, n_states))
+    for step in range(1, n_times):
+        errors[:, step] += carry * errors[:, step - 1]
+    year, state = np.indices((n_times, n_states)).reshape(2, -1)
+    x, noise = errors.reshape(2, -1)
+    table = {"y": x + state + noise, "x": x, "state": state.astype(str), "year": 1990 + year}
+    return pd.DataFrame(table).sample(frac=1, random_state=0)
+
+
+@pytest.mark.parametrize("n_states", [30, 400])
+def test_errors_that_last_within_a_panels_groups_call_for_clusters(rng, n_states):
+    fit = ff.lm("y ~ x + state", panel(rng, 0.8, n_states=n_states))
+    (finding,) = fit.findings
+    assert (finding.kind, finding.cure.cluster) == ("clusters", "state")
+    assert "Neighbouring rows in year" in str(finding)
+    clustered = ff.lm(fit.formula, fit.data, cluster="state")
+    assert not clustered.findings
+    assert "The other errors stand" in clustered.covariance().notes[0]
+
+
+def test_a_panel_with_independent_errors_has_no_such_finding(rng):
+    fits = (ff.lm("y ~ x + state", panel(rng, 0)) for _ in range(30))
+    assert "state" not in {finding.column for fit in fits for finding in fit.findings}
+
+
+def test_one_levels_coefficient_in_an_interaction_is_not_called_the_slope(rng):
+    x, g = np.tile(np.arange(20.0), 2), np.repeat(["a", "b"], 20)
+    y = x + rng.normal(size=40) + 30 * (np.arange(40) == 19)
+    (finding,) = ff.lm("y ~ x * g", {"x": x, "g": g, "y": y}).find("influence")
+    assert "the coefficient of x" in str(finding)

@@ -163,3 +163,19 @@ def test_statsmodels_predicts_for_a_table_as_the_fit_does(table, new_rows, formu
         np.testing.assert_allclose(results.predict(new_rows), ours["fit"])
     np.testing.assert_allclose(handed.get_prediction(new_rows).conf_int(), ours[["lower", "upper"]])
     np.testing.assert_allclose(handed.predict(handed.model.exog), fit.fitted)
+
+
+@pytest.mark.parametrize("formula", ["log(y) ~ g", "log10(y) ~ g*h", "log(y) ~ I(x > 0.5)"])
+@pytest.mark.parametrize("seed", range(5))
+def test_the_mean_follows_each_levels_spread_where_the_fit_has_few_values(formula, seed):
+    rng = np.random.default_rng(seed)
+    x, h = rng.uniform(size=8000), rng.choice(["c", "d"], 8000)
+    y = np.exp(rng.normal(5, np.where(x > 0.5, 1.5, 0.2)))
+    fit = ff.lm(formula, {"y": y, "x": x, "g": np.where(x > 0.5, "b", "a"), "h": h})
+    means = fit.predict({"x": [0, 1], "g": ["a", "b"], "h": ["c", "c"]}, scale="original")["fit"]
+    np.testing.assert_allclose(means, np.exp(5 + np.array([0.2, 1.5]) ** 2 / 2), rtol=0.2)
+
+
+def test_an_array_of_no_dimensions_is_one_value(cars):
+    fit = ff.lm("dist ~ speed", cars)
+    assert fit.predict({"speed": np.array(4.0)})["fit"].item() == pytest.approx(-1.84946, abs=1e-5)

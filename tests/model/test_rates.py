@@ -94,3 +94,47 @@ def test_a_bend_shows_though_a_few_large_counts_hold_the_weight(seed):
         verdict = ff.check_factor(fit, "g", "x").linear
         assert np.isfinite(verdict.size)
         assert (verdict.status == "fail") == is_bent
+
+
+def test_effects_with_an_offset_say_that_the_exposure_is_the_same(claims):
+    sentences = ff.glm("claims ~ group + offset(log(holders))", claims).effects().sentence
+    assert sentences.str.endswith("for the same holders.").all()
+
+
+def test_suggest_points_to_an_exposure_and_takes_one(claims):
+    assert 'offset="log(holders)"' in str(ff.suggest(claims, "claims", family="poisson"))
+    found = ff.suggest(claims, "claims", offset="log(holders)")
+    assert (found.formula, found.fit.family) == (
+        "claims ~ group + x + offset(log(holders))",
+        "negbin",
+    )
+    with pytest.raises(ff.FuncformError, match="one term"):
+        ff.suggest(claims, "claims", offset="log(holders)) + (x")
+
+
+def test_a_lone_terms_share_is_that_of_the_deviance():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=1000)
+    found = ff.suggest({"x": x, "y": rng.random(1000) < 1 / (1 + np.exp(-3 * x))}, "y")
+    assert f"explains {found.fit.r_squared:.0%} of" in found.steps[0]
+    assert ff.glm("y ~ 1", found.fit.data).r_squared == 0
+
+
+@pytest.mark.filterwarnings("ignore:Separation")
+def test_a_level_of_zeros_has_no_ratio_to_the_others():
+    fit = ff.glm("k ~ g", {"g": list("aaabbbccc"), "k": [0, 0, 0, 3, 1, 4, 0, 0, 0]})
+    assert fit.effects().sentence.tolist() == [
+        "g b has no finite ratio to g a, whose mean k is 0.",
+        "The data cannot single out g c from g a.",
+    ]
+
+
+@pytest.mark.filterwarnings("ignore:Separation")
+def test_a_level_that_is_always_no_is_apart_and_is_not_where_the_rest_are_held():
+    rng = np.random.default_rng(0)
+    x, g = rng.normal(size=200), np.repeat(["a", "b"], [80, 120])
+    y = (rng.random(200) < 1 / (1 + np.exp(-1 - x))) & (g == "a")
+    fit = ff.glm("y ~ x + g", {"x": x, "g": g, "y": y})
+    check = ff.check_factor(fit, "g", "x")
+    assert (check.separated.status, check.overlaps) == ("pass", ())
+    assert 5 < fit.effects().estimate[0] < 30

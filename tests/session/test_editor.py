@@ -46,3 +46,20 @@ def test_the_code_for_bundled_data_loads_and_filters_it():
     editor.open_source(BundledSource("cars"))
     editor.filter("speed", ">", 4)
     assert run(editor)["fit"].n == 48
+
+
+def test_a_merge_can_be_taken_back_without_the_steps_after_it(mpg):
+    editor = edit(mpg, "hwy")
+    editor.merge("drv", {"two": ["f", "r"]})
+    editor.add("drv")
+    editor.unmerge("drv")
+    assert editor.fit.coef.index.tolist() == ["(Intercept)", "drv[f]", "drv[r]"]
+    with pytest.raises(ff.FuncformError, match="no merged levels"):
+        editor.unmerge("drv")
+
+
+def test_a_link_takes_the_place_of_the_responses_power(mpg):
+    editor = edit(mpg, "hwy")
+    editor.formula = "log1p(hwy) ~ displ"
+    editor.family = "negbin"
+    assert (editor.formula, editor.fit.family) == ("hwy ~ displ", "negbin")

@@ -55,7 +55,7 @@ def test_each_row_that_is_not_drawn_is_counted_with_its_reason():
     assert found.notes == (
         "1 row left out: missing x.",
         "2 rows left out: x is 0 or less.",
-        "1 row left out: picked by hand.",
+        "1 row left out: by your choice.",
     )
     assert found.cloud.counts.sum() == 19
 
@@ -125,3 +125,17 @@ def test_a_view_with_a_row_left_out_learns_from_the_other_rows_alone(cars):
     space, view = Workspace(data), View("speed", "dist", left_out=(49,))
     found = space.fit(replace(view, adjust=space.read_terms(view, "scale(z)")))
     assert found.coef.equals(ff.lm("dist ~ speed + scale(z)", data[:49]).coef)
+
+
+def test_numbered_steps_and_months_are_drawn_in_their_own_order():
+    for levels in (["<25", "25-29", "30-35", ">35"], ["Feb", "Apr", "Aug"]):
+        space = Workspace({"g": levels * 5, "y": np.sqrt(np.arange(5 * len(levels)))})
+        assert space.shown_levels(View("g", "y")).names == tuple(levels)
+
+
+def test_an_infinite_value_in_a_row_of_no_weight_is_passed_over(cars):
+    table = cars.astype(float).assign(w=1.0)
+    table.loc[0, ["speed", "w"]] = np.inf, 0
+    assert Workspace(table, "w").fit(View("speed", "dist")).n == 49
+    assert relate(Workspace(table, "w"), View("speed", "dist")).x_range == (4, 25)
+    assert ff.loess(table.speed, table.dist, weights=table.w).n_rows == 49

@@ -229,3 +229,14 @@ def test_with_every_column_in_the_model_build_says_how_to_see_shapes(cars):
     assert "Drop one to try its shapes." in text(bench)
     bench.drop("speed")
     assert control(bench, "Shape").options
+
+
+def test_suggests_reasons_outlast_a_change_of_tab_and_say_when_they_are_old(cars):
+    bench = ff.explore(cars, "dist")
+    control(bench, "Suggest").click()
+    bench.tab = "Data"
+    bench.tab = "Judge"
+    assert "Take sqrt(dist)" in text(bench)
+    assert "changed since" not in text(bench)
+    bench.formula = "dist ~ speed"
+    assert "changed since" in text(bench)

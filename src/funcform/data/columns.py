@@ -86,7 +86,10 @@ def as_numbers(values: Any, name: str = "values") -> Floats:
 
 
 def finite_numbers(values: Any, name: str = "values", where: Bools | None = None) -> Floats:
-    """As `as_numbers`, refusing a column with no value, or infinite in rows `where` it counts."""
+    """As `as_numbers`, refusing a column with no value, or infinite in rows `where` it counts.
+
+    In any other row, infinity is read as missing.
+    """
     column = as_series(values, name)
     numbers = as_numbers(column)
     if len(numbers) and np.isfinite(numbers).all():
@@ -97,7 +100,7 @@ def finite_numbers(values: Any, name: str = "values", where: Bools | None = None
             "Filter those rows, or replace the values with NaN."
         )
     require_values(column)
-    return numbers
+    return numbers if where is None else np.where(np.isinf(numbers), np.nan, numbers)
 
 
 def require_values(column: pd.Series) -> None:

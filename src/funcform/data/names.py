@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 _LABEL_WORDS = {"id", "uid", "key", "rowid", "rownames", "rownum", "unnamed", "zip", "postcode"}
+_LABEL_WORDS |= {"stratum", "strata"}
 _LABEL_NAMES = {"", "index", "idx", "no", "nr", "obs", "observation", "subject", "serial"}
 _LABEL_NAMES |= {
     f"{thing}{ending}" for thing in ("row", "case", "record") for ending in ("", " no", " number")

@@ -50,7 +50,7 @@ def as_rows(data: Table) -> pd.DataFrame:
         # A column of a table has the column's name; a row of one has its label.
         data = data.to_dict() if data.index.inferred_type == "string" else data.to_frame()
     if isinstance(data, Mapping) and not any(map(pd.api.types.is_list_like, data.values())):
-        data = [data]
+        data = [{name: v[()] if isinstance(v, np.ndarray) else v for name, v in data.items()}]
     is_records = isinstance(data, list) and all(isinstance(row, Mapping) for row in data)
     return as_frame(pd.DataFrame(data) if is_records else data)
 

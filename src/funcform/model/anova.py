@@ -47,6 +47,14 @@ def anova(
     return table.drop(columns=["rss", "sum_sq"], errors="ignore") if fit.spec.is_robust else table
 
 
+def loss_without(fit: Fit, places: Ints) -> tuple[float, int]:
+    """What the deviance and its degrees of freedom gain without some coefficients, at this θ."""
+    if fit.fitted_family.is_gaussian or not len(places):
+        return loss_from_ties(fit, places)
+    deviance, rank = fit._estimation.restricted(np.delete(np.arange(len(fit.estimates)), places))
+    return max(deviance - fit.deviance, 0.0), fit.rank - rank
+
+
 def loss_from_ties(fit: Fit, places: Ints, others: Ints | None = None) -> tuple[float, int]:
     """What the deviance and its degrees of freedom gain when coefficients must equal others.
 
@@ -76,12 +84,7 @@ def _by_term(fit: Fit) -> pd.DataFrame:
 
     @cache
     def loss(*places: int) -> tuple[float, int]:
-        if is_gaussian or not places:
-            return loss_from_ties(fit, np.array(places, dtype=int))
-        deviance, rank = fit._estimation.restricted(
-            np.delete(np.arange(len(fit.estimates)), places)
-        )
-        return max(deviance - fit.deviance, 0.0), fit.rank - rank
+        return loss_without(fit, np.array(places, dtype=int))
 
     for term in terms:
         above = _places_above(fit, term)

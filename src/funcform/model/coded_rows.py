@@ -98,15 +98,20 @@ class CodedRows:
     @cached_property
     def typical(self) -> dict[str, Any]:
         """Each numeric predictor's median, and each factor's commonest level; then any offset's."""
+        return self.typical_among(slice(None))
+
+    def typical_among(self, rows: Bools | slice) -> dict[str, Any]:
         held: dict[str, Any] = {}
         exposures = term_columns(self.formula.offsets)
         for name in (*self.ranges, *exposures):
             # Sorting is vectorised, and faster than the selection that NumPy's median runs.
-            middle = np.sort(self.numbers(name))[[(self.n - 1) // 2, self.n // 2]]
+            ordered = np.sort(self.numbers(name)[rows])
+            middle = ordered[[(len(ordered) - 1) // 2, len(ordered) // 2]]
             # Halfway between two dates is a time of day, or of the month, that no row has.
             held[name] = float(middle[0] if self.is_date(name) else middle.mean())
         for variable, levels in self.design.levels.items():
-            counts = np.bincount(self.values[variable].codes, self.weights)
+            weights = None if self.weights is None else self.weights[rows]
+            counts = np.bincount(self.values[variable].codes[rows], weights)
             held[variable.columns[0]] = levels.categories[int(counts.argmax())]
         return {name: held[name] for name in (*self.formula.predictors, *exposures)}
 

@@ -170,9 +170,10 @@ def clustered(
     meat = solution.clustered_meat(codes, count)
     root = solution.root @ square_root(meat) * np.sqrt(scale)
     found = Covariance(root, count - 1, f"{kind}, clustered by {cluster}", count)
-    reason = (
-        f"each rests on a single cluster of {cluster}, which cannot show how clusters vary. "
-        "Drop the term, or cluster by a finer column"
+    reason = f"each rests on a single cluster of {cluster}, which cannot show how clusters vary. "
+    has_others = coded.design.factor_of(str(cluster)) and len(coded.formula.terms) > 1
+    reason += (
+        "The other errors stand" if has_others else "Drop the term, or cluster by a finer column"
     )
     return _with_unseen(found, coded, solution, meat, codes, reason)
 

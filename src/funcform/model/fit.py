@@ -73,6 +73,9 @@ class Fit:
             self.problem
         )
         self._solution = solution = estimation.solution
+        if estimation.separated is not None and not estimation.separated.all():
+            # Where the outcome is certain, no other column would seem to matter.
+            coded.typical = coded.typical_among(~estimation.separated)
         self.fitted_family = estimation.family
         """The `Family`, with any θ or dispersion as estimated."""
         self.working_weights = solution.weights

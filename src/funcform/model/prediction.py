@@ -42,7 +42,11 @@ class Predictor:
         if (key := weights is not None) not in self._smearings:
             coded, residuals = self.coded, self._solution.residuals
             values = {variable: coded.values[variable] for variable in coded.formula.variables}
-            sources = spread_sources(coded.y - residuals, values, weights)
+            # Unlike y less the residuals, this gives like rows the same rounding.
+            fitted = coded.matrix.times(self.estimates) + (
+                0 if coded.offset is None else coded.offset
+            )
+            sources = spread_sources(fitted, values, weights)
             self._smearings[key] = Smearing.of(
                 self.scale.transform, residuals, coded.weights, sources
             )

@@ -9,6 +9,7 @@ import pandas as pd
 
 from funcform.data.aliases import Floats, Ints
 from funcform.data.tables import spread_rows
+from funcform.formula.matrix import sums_by
 from funcform.formula.transforms import Transform
 from funcform.model.cross_products import weighted
 from funcform.model.spread import Spread, fit_spread
@@ -75,7 +76,8 @@ def spread_sources(
     fitted: Floats, values: Mapping[Any, Any], weights: Floats | None
 ) -> dict[Any, Any]:
     """What a spread may follow: the fit, any weights, each factor, and each number or curve."""
-    sources: dict[Any, Any] = {"fitted": fitted}
+    # In single precision, no knot can fall between values that differ by rounding alone.
+    sources: dict[Any, Any] = {"fitted": fitted.astype(np.float32)}
     if weights is not None:
         sources["weight"] = np.fmax(weights, 1e-300) ** -0.5
     return sources | {
@@ -86,14 +88,13 @@ def spread_sources(
 
 def _binned(values: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
     """The means of narrow bins, which stand for many values to about seven digits, and shares."""
-    totals = np.ones(len(values)) if weights is None else weights
-    if len(values) > _BINS and (span := np.ptp(values)):
-        bins = ((values - values.min()) * (_BINS / span)).astype(np.intp)
+    if len(values) > _BINS and (span := values.max() - (low := values.min())):
+        bins = ((values - low) * (_BINS / span)).astype(np.intp)
         totals, sums = (
-            np.bincount(bins, totals).astype(float),
-            np.bincount(bins, weighted(values, weights)),
+            sums_by(bins, each, _BINS + 1) for each in (weights, weighted(values, weights))
         )
-        values, totals = sums[totals > 0] / totals[totals > 0], totals[totals > 0]
+        values, weights = sums[totals > 0] / totals[totals > 0], totals[totals > 0]
+    totals = np.ones(len(values)) if weights is None else weights
     return values, totals / totals.sum()
 
 

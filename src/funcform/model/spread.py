@@ -112,8 +112,9 @@ class _Grid:
         if self.knots is None:
             totals = np.bincount(self.cells, sizes)
             return _Part(self.name, None, (totals + _PRIOR_ROWS) / (self.counts + _PRIOR_ROWS))
-        hats = np.array(
-            [np.interp(self.values, self.knots, row) for row in np.eye(len(self.knots))]
+        places = np.arange(len(self.knots), dtype=float)
+        hats = np.maximum(
+            1 - np.abs(np.interp(self.values, self.knots, places) - places[:, None]), 0
         )
         heights, counts = np.ones(len(hats)), hats.sum(axis=1)
         for _ in range(_ROUNDS):

@@ -73,7 +73,9 @@ def r_squared(coded: CodedRows, estimation: Estimation) -> float:
     solution = estimation.solution
     if not estimation.family.is_gaussian:
         null = estimation.null_deviance
-        return max(1 - estimation.deviance / null, 0.0) if null > 1e-8 else np.nan
+        if not null > 1e-8:
+            return np.nan
+        return max(1 - estimation.deviance / null, 0.0) if coded.design.terms else 0.0
     if solution.robust and solution.rss:
         return _robust_r_squared(coded, estimation, solution.weighted(solution.robust.weights))
     explained = float(np.square(solution.effects[int(coded.design.intercept) :]).sum())

@@ -35,7 +35,7 @@ def timeline_of(coded: CodedRows, name: str | None) -> Timeline | None:
     if name is None:
         return find_timeline(coded)
     column = coded.column(name)
-    times = _read_times(column)
+    times = read_times(column)
     if times is None:
         raise FuncformError(
             f"{name} cannot order the rows: it holds neither dates nor numbers. "
@@ -57,20 +57,21 @@ def timeline_of(coded: CodedRows, name: str | None) -> Timeline | None:
 
 def find_timeline(coded: CodedRows) -> Timeline | None:
     """Dates, or numbers named for time, with one row at each value. A predictor comes first."""
-    for name, column in _candidates(coded):
+    for name, column in time_columns(coded):
         # The first rows give away most columns with repeats, before all are read.
         if len(column) > _GLANCE and not _could_be_times(
             column.iloc[:_GLANCE][coded.used[:_GLANCE]]
         ):
             continue
-        times = _read_times(column if coded.n == len(column) else column[coded.used])
+        times = read_times(column if coded.n == len(column) else column[coded.used])
         found = None if times is None else _timeline(name, times)
         if found and (column_kind(column) != "numeric" or _is_a_clock(found)):
             return found
     return None
 
 
-def _candidates(coded: CodedRows) -> Iterator[tuple[str | None, pd.Series]]:
+def time_columns(coded: CodedRows) -> Iterator[tuple[str | None, pd.Series]]:
+    """Those that hold dates or are named for time, on all the table's rows. None is its index."""
     table, formula = coded.spec.table, coded.formula
     kinds = dict(zip(table.columns.tolist(), table.dtypes.tolist(), strict=True))
     for name in dict.fromkeys([*formula.predictors, *kinds]):
@@ -88,7 +89,8 @@ def _is_named_as_clock(name: object) -> bool:
     return is_named_as_time(name) and not {"age", "ages"} & set(name_words(name))
 
 
-def _read_times(column: pd.Series) -> Floats | None:
+def read_times(column: pd.Series) -> Floats | None:
+    """None for a factor, unless its levels are dates."""
     if column_kind(column) != "factor":
         return as_numbers(column)
     for part in column.iloc[:1], column:
@@ -99,7 +101,7 @@ def _read_times(column: pd.Series) -> Floats | None:
 
 
 def _could_be_times(head: pd.Series) -> bool:
-    times = _read_times(head)
+    times = read_times(head)
     return times is not None and len(np.unique(times)) == len(times)
 
 

@@ -16,6 +16,7 @@ from funcform.errors import FuncformError, did_you_mean, require_choice
 from funcform.formula.expression import Column
 from funcform.formula.parsing import Formula, Term, parse_formula, term_text
 from funcform.formula.tokens import quote_name
+from funcform.formula.transforms import without_power
 from funcform.model.errors_choice import Errors
 from funcform.model.family import as_family
 from funcform.model.findings.finding import Cure
@@ -77,6 +78,9 @@ class Editor(Keeper):
     @family.setter
     def family(self, name: str) -> None:
         family, formula = as_family(name), self._model.parsed
+        if not family.is_gaussian:
+            # The link takes the place of any power.
+            formula = replace(formula, response=without_power(formula.response))
         self.set_formula(f"Take {formula.response} as {family.title}", formula, family=family.name)
 
     @property
@@ -201,6 +205,18 @@ class Editor(Keeper):
     def merge(self, column: str, groups: Mapping[str, Sequence[Any]]) -> None:
         """Merge levels, given as for `fct_collapse`."""
         self.commit(Edit(steps=(Collapse.checked(get_column(self.data, column), groups),)))
+
+    @in_turn()
+    def unmerge(self, column: str) -> None:
+        """Give a column its levels back, as they were before its first merge."""
+        name, recodings = str(get_column(self.data, column).name), self.current.recodings
+        if name not in self.current.merged:
+            raise FuncformError(f"{name} has no merged levels.")
+        first = next(
+            i for i, s in enumerate(recodings) if isinstance(s, Collapse) and s.column == name
+        )
+        kept = recodings[:first] + without_columns(recodings[first:], [name])
+        self.commit(Edit(f"Unmerge the levels of {name}", recodings=kept))
 
     @in_turn()
     def add(self, terms: str) -> None:

@@ -10,7 +10,7 @@ from funcform.session.marks import Signature
 from funcform.session.models import Model, Pin
 from funcform.session.record import Record
 from funcform.session.sources import Source
-from funcform.session.steps import Recoding, RowStep, Step
+from funcform.session.steps import Collapse, Recoding, RowStep, Step
 from funcform.session.steps.recodings import followed_by
 
 
@@ -40,6 +40,11 @@ class State:
     recodings: tuple[Recoding, ...] = ()
     model: Model | None = None
     pins: tuple[Pin, ...] = ()
+
+    @property
+    def merged(self) -> set[str]:
+        """The columns that have merged levels."""
+        return {step.column for step in self.recodings if isinstance(step, Collapse)}
 
     @property
     def as_pin(self) -> Pin | None:

@@ -20,6 +20,16 @@ def story_list(project: Project, session: Session) -> str:
     return _listed("ol", items)
 
 
+def latest_reasons(session: Session) -> str:
+    """Why the latest suggestion has what it has."""
+    edit = next((edit for edit in reversed(session.edits) if edit.is_suggestion), None)
+    if edit is None or edit.model is None:
+        return "Press Suggest, and its reasons stand here."
+    since = "" if edit.model == session.state.model else ". The model has changed since."
+    opening = f"Suggest chose <code>{escape(edit.model.formula)}</code>{since}"
+    return opening + _listed("ol", map(escape, edit.reasons))
+
+
 def last_step(project: Project, session: Session) -> str:
     if not session.edits:
         return ""

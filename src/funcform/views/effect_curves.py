@@ -1,6 +1,6 @@
 """A fit's predictions along one column, and its rows as departures from them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -91,8 +91,9 @@ class Drawing:
         is_alone = len(fit.coded.typical) == 1
         return Departures(departures, observed.placed(linked) if is_alone else None)
 
-    @property
-    def band_note(self) -> str:
+    def band_note(self, curves: Iterable[EffectCurve]) -> str:
+        if all(np.isnan(curve.values[1]).all() for curve in curves):
+            return "There is no band, since the predictions have no errors."
         return f"The band is the {percent(self.level)} confidence band ({self.covariance.label})."
 
     @property

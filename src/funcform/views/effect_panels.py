@@ -102,7 +102,11 @@ class EffectPanels:
             scenes[column] = replace(scene, paths=(guide, *scene.paths))
             marks[column] = (track.place(point[column]), height if np.isfinite(height) else y.low)
         exposures = {name: point[name] for name in point if name not in fit.parsed.predictors}
-        notes = [held_note(fit, exposures), drawing.band_note, drawing.bins_note if points else ""]
+        notes = [
+            held_note(fit, exposures),
+            drawing.band_note(curves),
+            drawing.bins_note if points else "",
+        ]
         if empty:
             notes.append(f"The data cannot single out {listing(empty)} here, so there is no curve.")
         if others := fit.parsed.predictors[MOST_PANELS:]:

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from funcform.analysis.columns.screening import natural_order
 from funcform.data.aliases import Bools, Floats, Ints
 from funcform.data.columns import level_name
-from funcform.formula.powers import IDENTITY, LOG, Power
+from funcform.formula.powers import IDENTITY, LOG, LOG1P, Power
 
 MOST_LEVELS_SHOWN = 12
 
@@ -43,7 +44,7 @@ class Measure:
     @property
     def scale_name(self) -> str:
         """Such as "log"; where there is no power, the quantity's own name."""
-        names = {LOG: "log", LOG_ODDS: "log-odds", IDENTITY: self.name}
+        names = {LOG: "log", LOG1P: "log1p", LOG_ODDS: "log-odds", IDENTITY: self.name}
         return names.get(self.power) or f"power {self.power.label}"
 
 
@@ -76,10 +77,14 @@ def commonest_levels(
             f"Showing the {len(kept)} {which} of {n_present:,} levels of {name}; the others "
             f"have {counts.sum() - counts[kept].sum():,} rows."
         )
+    names = [level_name(level) for level in factor.categories[kept].tolist()]
+    # Text falls in the alphabet's order, which is no choice of its owner's.
+    is_alphabetical = not factor.ordered and names == sorted(names, key=str.casefold)
+    if is_alphabetical and (order := natural_order(names)):
+        kept, names = kept[order], [names[at] for at in order]
     places = np.full(n_levels + 1, -1, dtype=np.int8)
     places[kept] = np.arange(len(kept))
-    names = tuple(level_name(level) for level in factor.categories[kept].tolist())
-    return ShownLevels(names, places[factor.codes], tuple(notes))
+    return ShownLevels(tuple(names), places[factor.codes], tuple(notes))
 
 
 def spread_out(codes: Ints) -> Floats:

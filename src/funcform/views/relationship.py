@@ -238,7 +238,7 @@ def _shown_rows(space: Workspace, view: View, x: Floats, y: Floats) -> tuple[Boo
     if space.weights is not None:
         leave_out(~(space.weights > 0), "weight missing or 0")
     if view.left_out:
-        leave_out(np.bincount(view.left_out, minlength=len(x)) > 0, "picked by hand")
+        leave_out(np.bincount(view.left_out, minlength=len(x)) > 0, "by your choice")
     if view.adjust:
         leave_out(np.isnan(y), "missing a term adjusted for")
         notes.insert(0, f"Adjusted for {listing(map(term_text, view.adjust))}.")

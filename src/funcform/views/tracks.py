@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from funcform.data.aliases import Floats, Ints
+from funcform.data.names import is_named_as_group, is_named_as_label
 from funcform.formula.evaluation import width
 from funcform.model.along import breaks_at, cycles_of, either_side, natural_power, round_values
 from funcform.model.coded_rows import rows_with
@@ -152,6 +153,7 @@ def track_of(fit: Fit, column: str, wanted: Collection[int] = ()) -> Track:
     values = fit.values(factor)
     levels = values.categories
     is_codes = pd.api.types.is_numeric_dtype(levels) and levels.is_monotonic_increasing
+    is_codes = is_codes and not (is_named_as_label(column) or is_named_as_group(column))
     if is_codes and MOST_LEVELS_SHOWN < len(levels) <= _MOST_CODES:
         at = levels.to_numpy(float)
         ends = (at[0], at[-1])

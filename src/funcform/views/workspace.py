@@ -212,7 +212,8 @@ class Workspace:
         return column_kind(get_column(self.table, name))
 
     def _numbers(self, name: str) -> Floats:
-        return finite_numbers(get_column(self.table, name))
+        counting = None if self.weights is None else self.weights > 0
+        return finite_numbers(get_column(self.table, name), where=counting)
 
     def _factor(self, name: str, merges: Merges) -> pd.Categorical:
         if merges:

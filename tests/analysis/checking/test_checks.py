@@ -174,3 +174,14 @@ def test_bad_input_is_refused_with_its_cause():
 def test_a_level_with_no_weight_is_left_out():
     fit = ff.lm("y ~ x + g", table().eval("w = w * (code != 1)"), "w")
     assert ff.check_factor(fit, "g", "x").levels["level"].tolist() == ["<c>", "a"]
+
+
+def test_levels_that_a_nested_factor_fixes_have_no_gap_though_their_slopes_differ():
+    rng = np.random.default_rng(0)
+    subject, x = np.indices((20, 10)).reshape(2, -1)
+    y = subject / 5 + x * (1 + subject % 2) + rng.normal(size=200)
+    data = {"y": y, "x": x, "subject": subject.astype(str), "sex": np.where(subject % 2, "f", "m")}
+    check = ff.check_factor(ff.lm("y ~ x + subject", data), "sex", along="x")
+    assert (check.parallel.status, check.separated.status) == ("fail", "unsure")
+    assert "already fix the levels" in check.separated.sentence
+    assert check.levels.offset.isna().all()

@@ -114,3 +114,21 @@ def test_a_shape_is_found_on_the_links_scale():
 def test_a_column_with_no_shape_is_refused(column, cause):
     with pytest.raises(ff.FuncformError, match=cause):
         found(TRUTHS["x"].assign(c=1), column)
+
+
+def test_a_series_that_only_wanders_about_a_level_seldom_gets_a_curve():
+    rng, curved = np.random.default_rng(0), 0
+    for _ in range(40):
+        y = rng.normal(size=300)
+        for step in range(1, 300):
+            y[step] += 0.7 * y[step - 1]
+        shape = found({"y": y, "year": 1700 + np.arange(300)}, "year").shape
+        curved += shape not in ("none", "line")
+    assert curved <= 4
+
+
+def test_finer_waves_are_found_once_the_trend_is_out_of_the_way():
+    rng, year = np.random.default_rng(0), 1973 + np.arange(72) / 12
+    waves = sum(np.sin(2 * np.pi * k * year) * size for k, size in [(1, 4), (4, 0.6)])
+    y = waves + (year - 1976) ** 2 + rng.normal(0, 0.3, 72)
+    assert "cycle(year, 1, 4)" in ff.suggest({"year": year, "y": y}, "y").formula

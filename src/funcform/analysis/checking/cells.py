@@ -22,7 +22,8 @@ class Cells:
     """Each level has knots of its own, unless `nodes` gives them all the same: ends included."""
 
     def __init__(self, rows: CheckRows, nodes: Floats | None = None) -> None:
-        self.rows, self.shares_knots, n_levels = rows, nodes is not None, len(rows.levels)
+        self.rows, self.shared_nodes, n_levels = rows, nodes, len(rows.levels)
+        self.shares_knots = nodes is not None
         self._standardise_x()
         if nodes is None:
             n_segments = _segment_count(len(rows.y) / n_levels)

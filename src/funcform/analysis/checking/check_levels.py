@@ -1,101 +1,21 @@
-"""Compare a factor's levels: are they parallel and separated, and which stand out?"""
+"""Say whether a factor's levels are parallel and separated, and which stand out."""
 
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import special
 
-from funcform.analysis.checking.broken_lines import ROWS_BESIDE_KNOT, pooled, straight
-from funcform.analysis.checking.curves import Curves, shared_curve
-from funcform.analysis.checking.departures import measure
-from funcform.analysis.checking.error_variance import ErrorVariance
+from funcform.analysis.checking.level_measures import LevelMeasures
 from funcform.analysis.checking.verdicts import Verdict
 from funcform.analysis.checking.wording import Question, answer
 from funcform.data.aliases import Bools, Floats
 from funcform.text import digits_apart, listing, percent, spoken
 
-FEWEST_ROWS = 2 * ROWS_BESIDE_KNOT
 _MOST_NAMED = 4
 
 
-class Levels:
-    """Each level's slope, height and verdicts. Where levels bend, their curves are compared."""
-
-    def __init__(self, curves: Curves) -> None:
-        self.rows, self.thresholds = rows, thresholds = curves.rows, curves.thresholds
-        bend = curves.bend
-        bends = bend.overall.upper > thresholds.linear and bend.overall.counts(0, thresholds.linear)
-        curved = bool(bends or rows.curve)
-        if curved and not curves.cells.shares_knots:
-            curves = curves.on_shared_knots(curves.cells.grid[1])
-        self.curves, self.cells = curves, cells = curves, curves.cells
-        self.curved = curved = curved and cells.shares_knots
-        self.noun = "curve" if curved else "slope"
-        self.names = np.array(rows.levels, dtype=object)
-        self.counts = cells.counts.sum(axis=1).astype(int)
-        self.thin = self.counts < FEWEST_ROWS
-
-        own = curves.flexible if curved else curves.form
-        self.shared = shared_curve(cells, curved)
-        errors = curves.errors, ErrorVariance(self.shared), thresholds.confidence
-        self.tilt = measure(self.shared, own, *errors)
-        # Lines that cross have the same height on average, yet are not one line.
-        self.may_cross = self.tilt.overall.counts(thresholds.separated, thresholds.parallel)
-        single = pooled(cells, ~rows.uses_factor, curved, own_heights=False)
-        self.separation = measure(single, own if self.may_cross else self.shared, *errors)
-
-        self.slopes, self.offsets = self._slopes(), self._offsets()
-        self.overlaps = self._overlaps()
-        self.sizes = {"linear": bend.levels.size, "parallel": self.tilt.levels.size}
-        self.reasons = self._reasons()
-        self.statuses = {
-            name: np.where(self.reasons[name] == "", sizes.status(threshold), "unsure")
-            for name, sizes, threshold in [
-                ("linear", bend.levels, thresholds.linear),
-                # Within one sd of its mean x, a level's tilt opens a gap of twice its RMS.
-                ("parallel", self.tilt.levels, thresholds.parallel / 2),
-            ]
-        }
-
-    def _slopes(self) -> Floats:
-        """Each level's least-squares slope, given the terms that do not involve x."""
-        cells = self.cells
-        lines = straight(cells) if self.rows.period else self.curves.form
-        slopes = lines.lines(lines.coef * ~self.rows.uses_x)[:, 0, 1] / cells.sd
-        return np.where(cells.low < cells.high, slopes, np.nan)
-
-    def _offsets(self) -> Floats:
-        """Each level's height above the average level, when all share one slope or curve."""
-        cells = self.cells
-        if not cells.compared.any():
-            return np.full(len(self.names), np.nan)
-        lines = self.shared.lines(self.shared.coef * ~self.rows.uses_factor)[:, 0]
-        heights = lines[:, 0] + lines[:, 1] * (cells.mean.mean() - cells.mean) / cells.sd
-        weights = cells.level_weights * cells.compared
-        return np.where(cells.compared, heights - heights @ weights / weights.sum(), np.nan)
-
-    def _overlaps(self) -> tuple[tuple[str, str], ...]:
-        cells, thresholds = self.cells, self.thresholds
-        judged = np.flatnonzero(cells.compared & ~self.thin)
-        order = judged[np.argsort(self.offsets[judged])]
-        variances = self.curves.errors.hc3[..., 0, 0].sum(axis=1) / cells.level_weights**2
-        variances = variances[order] * self.separation.design_effect
-        margins = special.ndtri(thresholds.confidence) * np.sqrt(variances[1:] + variances[:-1])
-        close = np.diff(self.offsets[order]) - margins <= thresholds.separated * cells.sd_y
-        pairs = sorted(map(sorted, zip(order[:-1][close], order[1:][close], strict=True)))
-        return tuple((self.names[a], self.names[b]) for a, b in pairs)
-
-    def _reasons(self) -> dict[str, np.ndarray]:
-        """For each check, why each level cannot be judged by it, or ""."""
-        narrow = f"too little spread in {self.rows.along}"
-        apart = np.where(self.cells.compared, "", f"no shared range of {self.rows.along}")
-        causes = {
-            "linear": np.where(np.isnan(self.sizes["linear"]), narrow, ""),
-            "parallel": np.where(np.isnan(self.slopes) & self.cells.compared, narrow, apart),
-            "separated": apart,
-        }
-        return {name: np.where(self.thin, "too few rows", why) for name, why in causes.items()}
+class Levels(LevelMeasures):
+    """The verdicts that the measures lead to."""
 
     def parallel(self) -> Verdict:
         rows, opening = self.rows, ""
@@ -117,7 +37,7 @@ class Levels:
 
     def separated(self) -> Verdict:
         rows, opening = self.rows, ""
-        if ends := self._ends(self.offsets, "separated"):
+        if self.has_heights and (ends := self._ends(self.offsets, "separated")):
             span = rows.fit.scale.gap(self.offsets[ends[1]] - self.offsets[ends[0]])
             gap = span.named if span.is_plain else span.amount
             pair = f"{rows.by} {self.names[min(ends)]} and {self.names[max(ends)]}"
@@ -127,7 +47,7 @@ class Levels:
                 opening = f"on average {opening}, but it changes with {rows.along}"
         question = Question(
             "separated",
-            "separation",
+            "gap",
             f"ignoring {rows.by}",
             self._obstacle(f"The other terms already fix the levels of {rows.by}."),
             opening,

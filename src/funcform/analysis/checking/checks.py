@@ -192,7 +192,7 @@ def _matters(curves: Curves) -> Verdict:
     question = Question(
         "matters",
         "effect",
-        f"leaving out {'the curve in ' if bends else ''}{rows.along}",
+        f"leaving out {'a freely fitted curve in ' if bends else ''}{rows.along}",
         f"In these rows {rows.along} is constant, or is fixed by the other terms.",
     )
     verdict = answer(question, effect, curves)

@@ -93,6 +93,11 @@ def shared_curve(cells: Cells, curved: bool) -> BrokenLines:
     return pooled(cells, ~(cells.rows.uses_x & cells.rows.uses_factor), curved, own_heights=True)
 
 
+def single_curve(cells: Cells, curved: bool) -> BrokenLines:
+    """One line or curve that ignores the levels."""
+    return pooled(cells, ~cells.rows.uses_factor, curved, own_heights=False)
+
+
 def _form(cells: Cells) -> BrokenLines:
     """A curved form is among the other terms. Differing slopes are not a matter of form."""
     rows = cells.rows

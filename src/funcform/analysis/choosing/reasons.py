@@ -11,20 +11,25 @@ from funcform.analysis.checking.verdicts import DEFAULT_THRESHOLDS
 from funcform.analysis.choosing.selection import MOST_COLUMNS, Selection
 from funcform.analysis.choosing.sketch import Sketch
 from funcform.analysis.columns.screening import far_rows
-from funcform.analysis.shapes.ground import MOST_LEVELS
+from funcform.analysis.shapes.ground import MOST_LEVELS, MOST_ROWS
+from funcform.data.tables import spread_rows
 from funcform.errors import FuncformError
+from funcform.formula.expression import Column, is_call
 from funcform.formula.parsing import term_columns
-from funcform.formula.powers import IDENTITY
-from funcform.model.anova import loss_from_ties
+from funcform.formula.powers import IDENTITY, LOG
+from funcform.model.anova import loss_without
 from funcform.model.cross_products import between_squares, weighted
 from funcform.model.fit import Fit
-from funcform.text import counted, listing, percent
+from funcform.model.responses import could_be_count
+from funcform.text import counted, listing, percent, quoted
 
 _RUNS = 16
+_NEAR_PROPORTIONAL = 0.3
 _AS_IF_INDEPENDENT = "These terms were chosen as if rows were independent, so some may be luck."
 
 
 def for_terms(fit: Fit, search: Selection) -> Iterator[str]:
+    fit = _on_fewer_rows(fit)
     if search.power != IDENTITY:
         yield f"Take {fit.parsed.response}: it fits better than plain {fit.scale.name} does."
     for name in search.sketch.columns:
@@ -46,14 +51,45 @@ def for_terms(fit: Fit, search: Selection) -> Iterator[str]:
 def _share(fit: Fit, columns: set[str]) -> str:
     """The partial R² of the terms that use all these columns."""
     spans = [term.span for term in fit.design.terms if columns <= set(term_columns(term.variables))]
-    loss = loss_from_ties(fit, np.concatenate(spans))[0]
+    loss = loss_without(fit, np.concatenate(spans))[0]
     return percent(loss / (loss + fit.deviance or 1.0), 3 if loss > 100 * fit.deviance else 2)
+
+
+def _on_fewer_rows(fit: Fit) -> Fit:
+    """Under a link each share takes a refit, and some of the rows give its two digits."""
+    if fit.fitted_family.is_gaussian or fit.n <= MOST_ROWS:
+        return fit
+    rows = np.zeros(len(fit.used), dtype=bool)
+    rows[np.flatnonzero(fit.used)[spread_rows(fit.n, MOST_ROWS)]] = True
+    # A factor whose other levels are very rare may be constant on these rows.
+    with suppress(FuncformError):
+        return fit.update(rows=rows)
+    return fit
+
+
+def for_counts(fit: Fit) -> Iterator[str]:
+    """What only the user can know: whether the response counts events, and over what exposure."""
+    y = Column(fit.parsed.response.columns[0])
+    if fit.fitted_family.is_gaussian:
+        is_raised = fit.parsed.response != y
+        if is_raised and could_be_count(y, fit.spec.table) and not fit.scale.original.all():
+            yield f'{y.name} is taken as a number. If it counts events, give family="negbin".'
+    elif fit.family != "binomial" and not fit.parsed.offsets:
+        for term in fit.design.terms:
+            is_log = len(term.variables) == 1 and is_call(term.variables[0], "log", "log1p")
+            if is_log and abs(fit.estimates[term.span[0]] - 1) < _NEAR_PROPORTIONAL:
+                (name,) = term_columns(term.variables)
+                yield (
+                    f"{y.name} grows nearly in step with {name}. If that is its exposure, search "
+                    f"again with offset={quoted(LOG.text(name))}, for a model of the rate."
+                )
 
 
 def for_rest(fit: Fit, search: Selection, usable: Sequence[str]) -> Iterator[str]:
     by_reason: dict[str, list[str]] = {}
+    among = f" among {len(usable):,} candidates" if len(usable) > 1 else ""
     for name in (name for name in usable if name not in search.sketch.shapes):
-        reason = "too little to add, or no more than luck"
+        reason = f"too little gain to matter, or to tell from luck{among}"
         if (kind := search.reasons.get(name)) == "fixed":
             reason = "the other terms already account for every difference that it could show"
         elif kind == "groups":

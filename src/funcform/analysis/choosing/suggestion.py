@@ -27,7 +27,7 @@ from funcform.formula.tokens import quote_name
 from funcform.formula.transforms import power_of
 from funcform.model.errors_choice import Errors
 from funcform.model.fit import Fit
-from funcform.model.responses import take_response
+from funcform.model.responses import could_be_count, take_response
 from funcform.model.spec import Spec
 from funcform.text import listing, number
 
@@ -93,20 +93,26 @@ def suggest(
     *,
     cluster: str | None = None,
     family: str | None = None,
+    offset: str | None = None,
 ) -> Suggestion:
     """Search `candidates`, by default every other column, for a model of `response`.
 
     It chooses the response's power, each column's shape and the interactions. With a `cluster`,
     terms are judged between its groups of rows. A response of two values is taken as yes or no,
     and small counts as counts, unless `family` says otherwise: "gaussian" takes it as a number.
+    An `offset` such as "log(holders)" makes any count a rate.
 
     >>> from funcform import datasets
     >>> suggest(datasets.cars(), "dist").formula
     'sqrt(dist) ~ speed'
     """
-    response = str(response)
-    spec = Spec.read(f"{quote_name(response)} ~ 1", data, weights, Errors.read(cluster=cluster))
-    empty = Fit(replace(spec, family=take_response(response, spec.table, family).family))
+    formula = f"{quote_name(str(response))} ~ {1 if offset is None else f'offset({offset})'}"
+    spec = Spec.read(formula, data, weights, Errors.read(cluster=cluster))
+    if spec.formula.terms:
+        raise FuncformError(f'offset must be one term, such as "log(holders)", not {offset!r}.')
+    y = spec.formula.response
+    is_rate = offset is not None and could_be_count(y, spec.table)
+    empty = Fit(replace(spec, family=take_response(y, spec.table, family, for_glm=is_rate).family))
     return suggest_from(empty, candidates, progress)
 
 
@@ -134,6 +140,7 @@ def suggest_from(
         steps += [*reasons.for_terms(fit, search), *reasons.for_rest(fit, search, usable)]
         steps += [
             *on_merges,
+            *reasons.for_counts(fit),
             *reasons.for_caution(fit, search),
             *ground.notes,
             *fit.notes,

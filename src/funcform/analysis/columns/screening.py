@@ -24,6 +24,10 @@ _MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
 )
+_STEP = re.compile(
+    r"(?i:(?P<below>[<≤]=?|under|below|less than|up to)|over|above|more than)?"
+    r"\W{0,3}?(?P<number>-?\d+\.?\d*)"
+)
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
@@ -54,6 +58,8 @@ def natural_order(levels: Sequence[str]) -> list[int] | None:
 
     >>> natural_order(["Aug", "Feb", "June"]), natural_order(["10-19", "5-9"]), natural_order("ab")
     ([1, 2, 0], [1, 0], None)
+    >>> natural_order(["25-29", "<25", "over 29"])
+    [1, 0, 2]
     """
     for names in _MONTHS, _WEEKDAYS:
         found = [
@@ -64,10 +70,11 @@ def natural_order(levels: Sequence[str]) -> list[int] | None:
         ]
         if None not in found:
             return np.argsort(np.array(found), kind="stable").tolist()
-    numbers = [re.match(r"\W{0,3}?(-?\d+\.?\d*)", level.replace(",", "")) for level in levels]
-    if not all(numbers):
+    steps = [_STEP.match(level.replace(",", "")) for level in levels]
+    if not all(steps):
         return None
-    return np.argsort([float(each[1]) for each in numbers if each], kind="stable").tolist()
+    keys = [(float(step["number"]), not step["below"]) for step in steps if step]
+    return sorted(range(len(keys)), key=keys.__getitem__)
 
 
 def is_time(column: pd.Series) -> bool:

@@ -1,6 +1,7 @@
 """Find the period and the number of waves of a pattern that repeats along a column."""
 
 from collections.abc import Iterator
+from typing import TypeAlias
 
 import numpy as np
 
@@ -25,43 +26,49 @@ _CALENDAR = (7, 12, 24, 52, 168, 365.25, 1, 4, 29.53)
 _CALENDAR_SLACK = 0.005
 _LEAST_AGREEMENT = 0.1
 
+Periods: TypeAlias = dict[float, float]
+"""Each with the price of the search for it."""
 
-def cycles(source: Source, beside: Draft, on_curve: bool) -> Iterator[tuple[Shape, int, float]]:
-    """Cycles that may be left in a draft's residuals, each with its df and its fall in the RSS."""
-    scores = weighted(beside.residuals, beside.roots)
-    weight = beside.n if beside.roots is None else float(beside.roots @ beside.roots)
-    variance, price = beside.rss / beside.n, coefficient_price(beside.n)
-    periods = (
-        {source.period: 0.0}
-        if source.period
-        else _periods(source, scores, weight * variance, on_curve)
-    )
+
+def likely_periods(source: Source, beside: Draft, on_curve: bool) -> Periods:
+    """Those that may be left in a draft's residuals."""
+    if source.period:
+        periods = {source.period: 0.0}
+    else:
+        weight = beside.n if beside.roots is None else float(beside.roots @ beside.roots)
+        scores = weighted(beside.residuals, beside.roots)
+        periods = _periods(source, scores, weight * beside.rss / beside.n, on_curve)
     if source.is_date and len(source.distinct) > _MOST_BINS / 4:
         # In a long series, a day or a week may be finer than the periodogram's bins.
         periods |= {period: _SEARCH for period in (1, 7) if 2 * period < source.high - source.low}
-    by_cell = len(source.counts) == len(source.distinct)
-    x, scores = (
-        (source.distinct, source.totals(scores)) if by_cell and periods else (source.values, scores)
-    )
+    return periods
+
+
+def cycles(source: Source, beside: Draft, periods: Periods) -> Iterator[tuple[Shape, int, float]]:
+    """The likeliest numbers of waves for each period, with their df and their fall in the RSS."""
     for period, search_cost in periods.items():
         n_phases = len(np.unique((source.distinct[:500] / period % 1).round(6) % 1))
-        if most := min(MOST_PAIRS, (n_phases - 1) // 2):
-            # Waves are nearly orthogonal, so each pair's share can be taken alone.
-            shares = np.square(waves(x, period, most) @ scores).reshape(most, 2).sum(axis=1)
-            explained = np.minimum(2 * shares.cumsum() / weight, beside.rss)
-            counts = np.arange(1, most + 1)
-            falls = beside.fall_in_deviance(beside.rss - 0.98 * explained, 2 * counts)
-            best = int(np.argmax(falls - 2 * price * counts))
-            for pairs in counts[best : best + 2].tolist():
-                variable = call("cycle", source.column, period, *([pairs] if pairs > 1 else []))
-                yield (
-                    Shape("cycle", (variable,), SURCHARGES["cycle"] + search_cost),
-                    2 * pairs,
-                    explained[pairs - 1],
-                )
+        if not (most := min(MOST_PAIRS, (n_phases - 1) // 2)):
+            continue
+        explained = beside.explained_in_turn(_waves_at_rows(source, period, most))[1::2]
+        dfs, repeats = 2 * np.arange(1, most + 1), (source.high - source.low) / period
+        falls = beside.fall_in_deviance(beside.rss - explained, dfs)
+        best = 1 + int(np.argmax(falls - coefficient_price(beside.n) * dfs))
+        is_seasonal = bool(source.period or period in _CALENDAR or repeats >= _REPEATS_ON_A_CURVE)
+        for pairs in range(best, min(best + 1, most) + 1):
+            variable = call("cycle", source.column, period, *([pairs] if pairs > 1 else []))
+            cost = SURCHARGES["cycle"] + search_cost
+            shape = Shape("cycle", (variable,), cost, is_seasonal=is_seasonal)
+            yield shape, 2 * pairs, explained[pairs - 1]
 
 
-def _periods(source: Source, scores: Floats, noise: float, on_curve: bool) -> dict[float, float]:
+def _waves_at_rows(source: Source, period: float, pairs: int) -> Floats:
+    if len(source.counts) == len(source.distinct):
+        return waves(source.distinct, period, pairs).take(source.cells, axis=1)
+    return waves(source.values, period, pairs)
+
+
+def _periods(source: Source, scores: Floats, noise: float, on_curve: bool) -> Periods:
     """The periodogram's peak and its multiples, if beyond chance, with the price of the search."""
     distinct = source.distinct
     if len(distinct) < _FEWEST_VALUES:

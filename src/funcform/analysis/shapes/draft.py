@@ -10,6 +10,7 @@ import numpy as np
 from funcform.data.aliases import Bools, Floats, Ints
 from funcform.formula.parsing import Term
 from funcform.model.cross_products import NEGLIGIBLE, find_basis, weighted
+from funcform.model.family import Family
 
 # A row with less slack than this has a coefficient to itself.
 _LEAST_SLACK = 1e-7
@@ -20,6 +21,8 @@ class Expansion:
     """Under a link, the point at which least squares stands in for the likelihood."""
 
     eta: Floats
+    family: Family
+    """With any θ as it is there."""
     padding: float = 0.0
     """Added to every sum of squares, to bring it to what a known dispersion implies."""
 
@@ -102,6 +105,15 @@ class Draft:
             self.basis, new, self.residuals - (new @ self.residuals) @ new, self.n, self.squares,
             self.expansion,
         )  # fmt: skip
+
+    def explained_in_turn(self, columns: Floats) -> Floats:
+        """How far the RSS would fall with the first of some columns, the first two, and so on."""
+        columns = weighted(columns, self.roots)
+        along, gram = columns @ self.basis.T, columns @ columns.T
+        # The ridge passes over a column that adds nothing.
+        ridge = NEGLIGIBLE * gram.diagonal().max() * np.eye(len(gram))
+        lower = np.linalg.cholesky(gram - along @ along.T + ridge)
+        return np.square(np.linalg.solve(lower, columns @ self.residuals)).cumsum()
 
     def without(self, terms: Collection[Term], present: Bools | None) -> "Draft":
         """Less some terms, on the rows that are then present."""

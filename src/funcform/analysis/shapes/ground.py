@@ -18,6 +18,7 @@ from funcform.formula.expression import Expression
 from funcform.formula.parsing import Term, term_columns
 from funcform.model.covariance import cluster_codes
 from funcform.model.cross_products import weighted
+from funcform.model.family import Family
 from funcform.model.fit import Fit
 
 MOST_ROWS = 20_000
@@ -71,9 +72,9 @@ class Ground:
             if self.rows is not None:
                 blocks = {term: block[block.any(axis=1)] for term, block in blocks.items()}
         draft = Draft.of(self.target, self.roots, blocks)
-        return (
-            draft if fit.fitted_family.is_gaussian else self._expanded(draft, self.taken(fit.eta))
-        )
+        if fit.fitted_family.is_gaussian:
+            return draft
+        return self._expanded(draft, self.taken(fit.eta), fit.fitted_family)
 
     def choose(self, column: str, caution: float = 0.0) -> tuple[Weighing, Weighed]:
         """A column's shapes, in place of whatever the fit has of it, and the best of them."""
@@ -98,7 +99,7 @@ class Ground:
         """Under a link, the same columns with the working response and weights that they give."""
         if draft.expansion is None:
             return draft
-        fit, eta = self.fit, draft.expansion.eta
+        fit, eta, family = self.fit, draft.expansion.eta, draft.expansion.family
         y, weights = self.taken(fit.y), None if fit.weights is None else self.taken(fit.weights)
         offset = 0.0 if fit.offset is None else self.taken(fit.offset)
         for _ in range(_MOST_STEPS):
@@ -107,12 +108,13 @@ class Ground:
                 break
             # A step from a poor fit can overshoot, and a separated level would run off.
             eta = eta + step.clip(
-                -2 * _LONGEST_STEP,
-                _LONGEST_STEP if fit.fitted_family.limits[1] > 1 else 2 * _LONGEST_STEP,
+                -2 * _LONGEST_STEP, _LONGEST_STEP * (2 if family.limits[1] == 1 else 1)
             )
-            working, information = fit.fitted_family.working(y, eta, weights)
+            # What the terms explain is no longer overdispersion.
+            family = family.refitted(y, eta, weights, draft.n - draft.rank)
+            working, information = family.working(y, eta, weights)
             draft = Draft.of(working - offset, np.sqrt(information), draft.blocks, draft.present)
-        return self._expanded(draft, eta)
+        return self._expanded(draft, eta, family)
 
     def deviance(self, draft: Draft) -> float:
         """Of a draft that is `settled`."""
@@ -123,13 +125,13 @@ class Ground:
         units = units if fit.weights is None else units * self.taken(fit.weights)
         return float(units.sum(where=True if draft.present is None else draft.present))
 
-    def _expanded(self, draft: Draft, eta: Floats) -> Draft:
+    def _expanded(self, draft: Draft, eta: Floats, family: Family) -> Draft:
         """Pearson's χ² of single yeses and noes says nothing of a dispersion, and can be wild."""
         padding = 0.0
         if self.fit.family == "binomial" and not (self.fit.y % 1).any():
             size = draft.n if self.fit.weights is None else self.taken(self.fit.weights).sum()
             padding = size - float(draft.residuals @ draft.residuals)
-        return replace(draft, expansion=Expansion(eta, padding))
+        return replace(draft, expansion=Expansion(eta, family, padding))
 
     def _partners(self, column: str) -> Iterator[Partner]:
         for term in partner_terms(self.fit, column):

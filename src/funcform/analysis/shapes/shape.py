@@ -38,6 +38,8 @@ class Shape:
     surcharge: float = field(default=0.0, compare=False)
     trend: Expression | None = field(default=None, compare=False)
     """The line or power that is part of it, which an interaction may take alone."""
+    is_seasonal: bool = field(default=False, compare=False)
+    """Whether it has waves of the calendar, or too many for a wandering series to mimic."""
 
     @property
     def text(self) -> str:

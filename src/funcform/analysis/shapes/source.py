@@ -18,6 +18,7 @@ from funcform.formula.parsing import Term
 
 MOST_CELLS, MOST_CODES = 1024, 31
 _BINS = 6
+_MOST_CORRELATION = 0.95
 
 
 class Source:
@@ -127,6 +128,18 @@ class Source:
     def period(self) -> float | None:
         """For a calendar column such as the hour, the length after which it wraps."""
         return None if self.is_factor else calendar_period(self.name, self.low, self.high)
+
+    def wandering(self, residuals: Floats) -> float:
+        """How many times more a slow curve along a series gains by luck than independence allows.
+
+        It is the long-run variance ratio of a first-order autoregression, for 1 row at each time.
+        """
+        if not self.is_time or len(self.distinct) < len(self.values):
+            return 1.0
+        series = residuals[self._order]
+        lagged = float(series[1:] @ series[:-1] / (series @ series or np.inf))
+        correlation = min(max(lagged, 0.0), _MOST_CORRELATION)
+        return (1 + correlation) / (1 - correlation)
 
     def blocks(self, variables: Iterable[Expression]) -> dict[Term, Floats]:
         return {(variable,): self.columns(variable) for variable in variables}

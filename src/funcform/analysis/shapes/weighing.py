@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from funcform.analysis.shapes.cycles import cycles
+from funcform.analysis.shapes.cycles import Periods, cycles, likely_periods
 from funcform.analysis.shapes.draft import Draft
 from funcform.analysis.shapes.menu import Menu
 from funcform.analysis.shapes.merit import (
@@ -74,6 +74,8 @@ class Weighing:
         self._nothing = Weighed(NOTHING, self.rest, 0.0)
         # Drafts are large, so of the shapes that lose only the merit is kept.
         self._merits = {NOTHING: 0.0}
+        self._periods: Periods = {}
+        """Those found so far, which one trend may show and another hide."""
 
     @property
     def adds_nothing(self) -> bool:
@@ -135,6 +137,9 @@ class Weighing:
         draft = rest.plus(blocks)
         df = draft.rank - rest.rank
         price = self._price * (df + (INTERACTION_PRICE - 1) * max(df - n_own, 0)) + shape.surcharge
+        if not shape.is_plain and not shape.is_seasonal:
+            beyond_a_line = self._price * (n_own - 1) + shape.surcharge
+            price += beyond_a_line * (source.wandering(draft.residuals) - 1)
         return Weighed(
             shape, draft, merit_of(rest, draft, price, self._clusters, self._scan.excess)
         )
@@ -187,13 +192,7 @@ class Weighing:
             trends = [self._nothing]
         else:
             trends = [simple] if best.shape.kind in ("levels", "cycle") else [*{simple: 0, best: 0}]
-        waves = None
-        for trend in trends:
-            for cycle, estimate in self._cycles(trend):
-                if self._partners or estimate > max(best.merit, bar) - 2 * self._price:
-                    rival = self.fit(_on_trend(cycle, trend.shape))
-                    if self._better(best, rival, bar, simple) is rival:
-                        best, waves = rival, cycle
+        best, waves = self._best_waves(trends, simple, best, bar)
         if waves is None or self.menu.source.period:
             return best
         # The trend shows best once the cycle is out of the way.
@@ -202,14 +201,32 @@ class Weighing:
         )
         line, curve_bar = beside._best_simple(LEAST_BAR, (), 0.0)
         trend = beside._best_of(lambda shape: not shape.is_plain, line, curve_bar, ())
-        return self._better(best, self.fit(_on_trend(waves, trend.shape)), bar, simple)
+        best = self._better(best, self.fit(_on_trend(waves, trend.shape)), bar, simple)
+        if trend.shape in (each.shape for each in trends):
+            return best
+        # So do the finer waves, once the trend is.
+        return self._best_waves([self.fit(trend.shape)], simple, best, bar)[0]
+
+    def _best_waves(
+        self, trends: list[Weighed], simple: Weighed, best: Weighed, bar: float
+    ) -> tuple[Weighed, Shape | None]:
+        """The best with a cycle on one of the trends, and that cycle, if any beats `best`."""
+        waves = None
+        for trend in trends:
+            for cycle, estimate in self._cycles(trend):
+                if self._partners or estimate > max(best.merit, bar) - 2 * self._price:
+                    rival = self.fit(_on_trend(cycle, trend.shape))
+                    if self._better(best, rival, bar, simple) is rival:
+                        best, waves = rival, cycle
+        return best, waves
 
     def _cycles(self, trend: Weighed) -> Iterator[tuple[Shape, float]]:
         """Each cycle that may lie on a trend, with the estimated merit of both."""
         source, draft = self.menu.source, trend.draft
         is_slight = self.rest.rss < 2 * draft.rss
         least = (_CYCLIC_SHARE if is_slight else _CYCLIC_SHARE_ON_TREND) * draft.rss
-        for cycle, df, explained in cycles(source, draft, on_curve=not trend.shape.is_simple):
+        self._periods |= likely_periods(source, draft, on_curve=not trend.shape.is_simple)
+        for cycle, df, explained in cycles(source, draft, self._periods):
             if source.is_time or source.period or explained > least:
                 fall = float(draft.fall_in_deviance(draft.rss - explained, df))
                 yield cycle, trend.merit + fall - self._price * df - cycle.surcharge

@@ -71,9 +71,11 @@ def read_rows(x: Any, y: Any, weights: Any) -> Rows:
         )
     if isinstance(weights, str):
         raise FuncformError(f"weights must be one number a row here, such as data[{weights!r}].")
-    columns = [finite_numbers(x_column), finite_numbers(y_column)]
-    if weights is not None and (numbers := as_weights(weights, x_column.to_frame())) is not None:
-        columns.append(numbers)
+    weights = None if weights is None else as_weights(weights, x_column.to_frame())
+    counting = None if weights is None else weights > 0
+    columns = [finite_numbers(column, where=counting) for column in (x_column, y_column)]
+    if weights is not None:
+        columns.append(weights)
     missing = np.logical_or.reduce([np.isnan(column) for column in columns])
     if n_missing := int(np.count_nonzero(missing)):
         columns = [column[~missing] for column in columns]

@@ -11,9 +11,10 @@ from funcform.data.aliases import Bools, Floats
 from funcform.formula.matrix import Matrix
 from funcform.model.covariance import Covariance
 from funcform.model.inference import t_quantile
-from funcform.model.link_scale import LinkScale
+from funcform.model.link_scale import ChanceScale, LinkScale
 from funcform.model.prediction import Predictor
 
+_LOG_OF_NO_COUNT = -15.0
 _AROUND = np.linspace(0, 2 * np.pi, 128, endpoint=False)[:, None]
 
 
@@ -75,6 +76,11 @@ def measure(
         # Under separation a slope is only where the search stopped.
         difference[np.isnan(margin) & np.array([c.kind == "step" for c in comparisons])] = np.nan
     heights = starts @ predictor.estimates + offsets[::2]
+    if isinstance(scale, LinkScale) and not isinstance(scale, ChanceScale):
+        # So is the ratio to a mean count of 0.
+        from_zero = np.isnan(margin) & (heights < _LOG_OF_NO_COUNT)
+        ends = (heights + difference)[from_zero]
+        difference[from_zero] = np.where(ends > _LOG_OF_NO_COUNT, np.inf, np.nan)
     # The bounds are the extremes over the ellipse of the start and the difference, whose radius is
     # that of one interval. So they take in 0 exactly when the difference's own interval does.
     moves = 0.0 if scale.is_uniform else reach * _start_moves(starts, contrasts, covariance)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from funcform.data.aliases import Floats
+from funcform.formula.parsing import term_columns
 from funcform.model.coded_rows import CodedRows
 from funcform.model.effects.comparison import Comparison, Measured
 from funcform.model.link_scale import ChanceScale, LinkScale
@@ -25,11 +26,22 @@ def write_sentence(
 ) -> str:
     """`held` has the values to state, beside those of the columns that it interacts with."""
     comparison, value = measured.comparison, measured.change[0]
-    sentence = _finding(measured, scale, level) if np.isfinite(value) else _unknown(comparison)
+    if np.isfinite(value):
+        sentence = _finding(measured, scale, level)
+    elif np.isinf(measured.difference[0]):
+        start = comparison.baseline or "where it starts"
+        sentence = (
+            f"{comparison.subject} has no finite ratio to {start}, whose mean {scale.name} is 0"
+        )
+    else:
+        sentence = _unknown(comparison)
     sentence = ", ".join(filter(None, [comparison.scope, sentence]))
     # A column's name keeps its case, even at the start.
     if comparison.scope or comparison.kind not in ("step", "values", "level") or np.isnan(value):
         sentence = sentence[0].upper() + sentence[1:]
+    exposures = [name for name in term_columns(coded.formula.offsets) if name != comparison.column]
+    if exposures and scale.is_uniform and np.isfinite(value):
+        sentence += f", for the same {listing(exposures)}"
     return f"{sentence}{where(coded, {**held, **comparison.context})}."
 
 
@@ -66,7 +78,9 @@ def _finding(measured: Measured, scale: ResponseScale, level: float) -> str:
         bound = _as_multiple
         finding = f"{comparison.subject}, {name} rises {bound(value, digits)}"
     else:
-        finding = _statement(comparison, scale, value < 0, scale.amount(abs(value), digits))
+        # A fall too small for a float keeps its sign on the model's scale.
+        falls = value < 0 or (value == 0 and is_chance and measured.difference[0] < 0)
+        finding = _statement(comparison, scale, falls, scale.amount(abs(value), digits))
         # After "less" or "below", the interval too counts downwards.
         low, high = (-high, -low) if value < 0 else (low, high)
     details = []

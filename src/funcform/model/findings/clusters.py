@@ -25,7 +25,7 @@ from funcform.model.findings.groupings import (
     other_groupings,
 )
 from funcform.model.findings.rivals import has_another_cause
-from funcform.model.findings.slopes import find_differing_slopes
+from funcform.model.findings.subjects import find_likeness_in_subjects
 from funcform.model.findings.understated import understatement
 from funcform.text import counted, percent, quoted
 
@@ -40,7 +40,7 @@ def find_clusters(evidence: Evidence) -> Iterator[Finding]:
     found = list(_outside_the_model(evidence))
     yield from found
     if not any(each.cure and each.cure.cluster for each in found):
-        yield from find_differing_slopes(evidence)
+        yield from find_likeness_in_subjects(evidence)
 
 
 def _outside_the_model(evidence: Evidence) -> Iterator[Finding]:

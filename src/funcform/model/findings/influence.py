@@ -5,6 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from funcform.data.row_names import name_rows
+from funcform.formula.design import Design
+from funcform.formula.parsing import term_columns
 from funcform.model.findings.evidence import Evidence
 from funcform.model.findings.finding import Cure, Finding
 from funcform.model.findings.ordinary import are_ordinary
@@ -77,12 +79,21 @@ def _size(evidence: Evidence, deletion: Deletion) -> tuple[float, str] | None:
     place = int(shifts.argmax())
     severity = max(1 + shifts[place] / 2, whole / sigma)
     if shifts[place] > _LEAST_SHIFT:
-        is_slope = place in solution.centred.plain and place >= design.intercept
+        is_slope = _is_slope(design, place)
         what = f"the {'slope' if is_slope else 'coefficient'} of {design.names[place]}"
         return severity, f"{what} {_from_to(without[place], solution.coef[place])}"
     if whole > _LEAST_WIDENING * sigma:
         return severity, f"the residual standard error {_from_to(sigma, whole)}"
     return None
+
+
+def _is_slope(design: Design, place: int) -> bool:
+    """Whether a coefficient is all that the model has of one number."""
+    for term in design.terms:
+        if term.span.tolist() == [place] and term.variables[0] not in design.levels:
+            own = set(term_columns(term.variables))
+            return sum(not own.isdisjoint(term_columns(t.variables)) for t in design.terms) == 1
+    return False
 
 
 def _from_to(start: float, end: float) -> str:

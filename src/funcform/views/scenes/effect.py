@@ -40,7 +40,11 @@ def effect_scene(
         raise FuncformError(f"the fit has no prediction there. {advice}")
     about_rows = drawing.bins_note if is_binned else "Points are partial residuals." if held else ""
     notes = [f"{held_note(fit, held)} {about_rows}".strip(), *fit.notes, *track.notes]
-    notes += [*(groups.notes if groups else ()), drawing.band_note, *drawing.covariance.notes]
+    notes += [
+        *(groups.notes if groups else ()),
+        drawing.band_note(curves),
+        *drawing.covariance.notes,
+    ]
     scene = Scene(Axis.around(track.measure, track.ends), y_axis(drawing, curves))
     keys: list[Key] = []
     if groups:

@@ -78,7 +78,9 @@ class Workbench(Explorer, Editor):
         self._resume_bar = ResumeBar(self, self)
         self._files: FilePage | None = None
         self._files_holder = ipywidgets.VBox()
-        self._header = Header(self, self, self._announce, self._toggle_files, self._show_terms)
+        self._header = Header(
+            self, self, self._announce, self._toggle_files, self._show_terms, self._show_reasons
+        )
         self._notices = controls.text("announcement")
         self._announcement = controls.text("announcement", "hint")
         self._tabs = ipywidgets.Tab([ipywidgets.VBox() for _ in _TABS])
@@ -162,10 +164,16 @@ class Workbench(Explorer, Editor):
         return self._made[name]
 
     def _show_terms(self, terms: tuple[str, ...]) -> None:
+        self._turn_to_judge(lambda judge: judge.show_terms(terms))
+
+    def _show_reasons(self) -> None:
+        self._turn_to_judge(JudgeTab.show_reasons)
+
+    def _turn_to_judge(self, choose: Callable[[JudgeTab], None]) -> None:
         judge = self._tab("Judge")
         assert isinstance(judge, JudgeTab)
         with self._quietly():
-            judge.show_terms(terms)
+            choose(judge)
         self.tab = "Judge"
 
     def _file_page(self) -> FilePage:

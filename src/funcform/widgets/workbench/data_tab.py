@@ -44,11 +44,15 @@ class DataTab(Tab):
         )
         self._story = controls.text()
         keep, drop = (partial(self._filter_levels, rule) for rule in ("in", "not in"))
+        self._unmerge = host.button(
+            "Unmerge", "Give the merged levels back", lambda: editor.unmerge(self._column.value)
+        )
         level_buttons = controls.row(
             host.single_button("Keep", "Keep the rows with the picked levels", keep),
             host.single_button("Drop", "Drop the rows with the picked levels", drop),
             host.button("Move first", "The first level is the baseline", self._move_first),
             host.button("Reverse", "Reverse the order of the levels", self._reverse),
+            self._unmerge,
         )
         self._level_box = controls.styled(ipywidgets.VBox([level_buttons, self._levels]), "levels")
         filtering = host.single_button("Filter", "Keep only these rows", self._filter)
@@ -76,6 +80,7 @@ class DataTab(Tab):
         controls.offer(self._kind, ["date" if given == "date" else "numeric", "factor"], kind)
         has_levels = kind == "factor" and profiles[name].n_distinct <= MAX_LEVELS
         controls.set_class(self._level_box, "hidden", not has_levels)
+        controls.set_class(self._unmerge, "hidden", name not in editor.current.merged)
         used = drop_unused_levels(as_factor(prepared.table[name])).categories if has_levels else []
         levels = list(map(level_name, used))
         if list(self._levels.options) != levels:

@@ -10,6 +10,7 @@ from pathlib import Path
 from funcform.data.uploads import notebook_folder, numbered_paths
 from funcform.errors import FuncformError
 from funcform.formula.expression import Expression
+from funcform.formula.transforms import without_power
 from funcform.model.errors_choice import CLASSICAL
 from funcform.model.family import GAUSSIAN
 from funcform.model.responses import (
@@ -20,7 +21,7 @@ from funcform.model.responses import (
 )
 from funcform.session.editor import Editor
 from funcform.session.project import Prepared
-from funcform.text import counted, number, percent
+from funcform.text import counted, listing, number, percent
 from funcform.widgets import controls
 from funcform.widgets.family_controls import family_menu, family_options
 from funcform.widgets.workbench.findings_bar import FindingsBar
@@ -36,9 +37,10 @@ class Header(Tab):
         announce: Callable[[str], None],
         toggle_files: Callable[[], None],
         show_terms: Callable[[tuple[str, ...]], None],
+        show_reasons: Callable[[], None],
     ) -> None:
         super().__init__(editor, host)
-        self._announce = announce
+        self._announce, self._show_reasons = announce, show_reasons
         self._responses = lru_cache(1)(_possible_responses)
         self._families = lru_cache(1)(_families_to_offer)
         self._family = host.on_change(family_menu(), partial(setattr, editor, "family"))
@@ -98,7 +100,10 @@ class Header(Tab):
         """The menu is there only if the response is, or could be, other than a number."""
         editor, names = self.editor, []
         if model := editor.current.model:
-            prepared, variable = editor.project.prepared(editor.current), model.parsed.response
+            prepared, variable = (
+                editor.project.prepared(editor.current),
+                without_power(model.parsed.response),
+            )
             with suppress(FuncformError):
                 names = self._families(prepared, variable, bool(model.family))
             options = family_options([editor.family, *names])
@@ -116,7 +121,9 @@ class Header(Tab):
             share = f"{percent(fit.r_squared, 3)} of deviance explained"
         # The tabs say how the response is taken, and this line has no room for it.
         notes = (note for note in fit.notes if note != fit.response.sentence)
-        return " ".join([f"{size}, {share}.", *notes])
+        merged = [name for name in fit.parsed.predictors if name in self.editor.current.merged]
+        merges = [f"Levels of {listing(merged)} are merged."] if merged else []
+        return " ".join([f"{size}, {share}.", *merges, *notes])
 
     def _take_formula(self, text: str) -> None:
         self._refused = text
@@ -126,7 +133,8 @@ class Header(Tab):
             self.host.refresh()
 
     def _suggest(self) -> None:
-        self._announce(self.editor.suggest()._repr_html_())
+        self.editor.suggest()
+        self._show_reasons()
 
     def _report(self) -> None:
         name = Path(self.editor.project.name or "model").name.partition(".")[0]

@@ -9,6 +9,7 @@ from funcform.model.fit import Fit
 from funcform.plots.svg import Figure
 from funcform.session.editor import Editor
 from funcform.session.fragments import comparison_table, summary_without
+from funcform.session.story import latest_reasons
 from funcform.views.diagnostics import diagnose
 from funcform.views.scenes.diagnostics import diagnostic_scenes
 from funcform.widgets import controls
@@ -17,7 +18,7 @@ from funcform.widgets.workbench.model_effects import ModelEffects
 from funcform.widgets.workbench.model_parameters import ModelParameters
 from funcform.widgets.workbench.tab import Host, Tab
 
-_VIEWS = ("Equation", "Effects", "Diagnostics", "Parameter space", "Compare")
+_VIEWS = ("Equation", "Effects", "Diagnostics", "Parameter space", "Compare", "Reasons")
 
 
 class JudgeTab(Tab):
@@ -50,9 +51,14 @@ class JudgeTab(Tab):
         self._choice.value = "Parameter space"
         self._parameter_space().terms = terms
 
+    def show_reasons(self) -> None:
+        self._choice.value = "Reasons"
+
     def _view(self, choice: str) -> Any:
         if choice == "Compare":
             frame = self._comparison()
+        elif choice == "Reasons":
+            frame = Frame(text=latest_reasons(self.editor.session))
         elif choice == "Diagnostics":
             frame = _diagnostics(self.editor.fit)
         elif choice == "Effects" and self.editor.fit.parsed.predictors:
