@@ -21,6 +21,7 @@ _DATES = {"date", "datetime", "datetime64"}
 _DURATIONS = {"timedelta", "timedelta64"}
 _DAY = pd.Timedelta(days=1)
 
+_GLANCE = 2_000
 MAX_LEVELS = 2_000
 
 
@@ -178,8 +179,12 @@ def as_predictor_factor(column: pd.Series) -> pd.Categorical:
 def drop_unused_levels(factor: pd.Categorical) -> pd.Categorical:
     """The factor with only the levels that occur. Unlike pandas' method, this does not sort."""
     used = np.zeros(len(factor.categories) + 1, dtype=bool)
-    used[factor.codes] = True
-    return factor if used[:-1].all() else factor.set_categories(factor.categories[used[:-1]])
+    # A few rows usually show every level.
+    for codes in (factor.codes[:: len(factor) // _GLANCE + 1], factor.codes):
+        used[codes] = True
+        if used[:-1].all():
+            return factor
+    return factor.set_categories(factor.categories[used[:-1]])
 
 
 def level_name(level: Hashable) -> str:

@@ -36,7 +36,7 @@ def design_along(
 
     Levels must be the fit's own. With no table to read, it is quick enough for a drag.
     """
-    n, given = len(values), {name: [value] for name, value in held.items()} | {column: list(values)}
+    n, given = len(values), {name: [value] for name, value in held.items()} | {column: values}
     offsets = coded.formula.offsets
     numbers = {
         name: np.resize(np.array(given[name], float), n)

@@ -134,9 +134,10 @@ class CodedRows:
     def transform(self, variable: Expression) -> Transform | None:
         """A variable as a transform, if it can be undone on these rows."""
         found = find_transform(variable, self.learned)
-        if found and (not found.steps or found.allows(self.numbers(found.column))):
+        if not found or not found.steps:
             return found
-        return None
+        values = self.numbers(found.column)
+        return found if found.allows(np.array([values.min(), values.max()])) else None
 
     def breaks(self, column: str) -> dict[float, bool]:
         """Where the model turns a corner within a column's range, and whether it jumps there."""

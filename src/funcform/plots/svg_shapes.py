@@ -8,7 +8,9 @@ import io
 from base64 import b64encode
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import pairwise
 
+import msgspec
 import numpy as np
 from PIL import Image
 
@@ -80,11 +82,12 @@ def _on_square(scene: Scene, x: Floats, y: Floats) -> Floats:
 def _outline(points: Floats) -> str:
     """Path data, which starts afresh after each gap."""
     gaps = np.isnan(points[:, 0] + points[:, 1])
-    runs = [points]
-    if gaps.any():
-        runs = np.split(points[~gaps], np.flatnonzero(gaps) - np.arange(np.count_nonzero(gaps)))
-    return "".join(
-        "M" + " ".join(map(str, run.astype(int).ravel().tolist())) for run in runs if len(run)
+    numbers = points[~gaps].astype(int).ravel().tolist()
+    ends = 2 * (np.flatnonzero(gaps) - np.arange(np.count_nonzero(gaps)))
+    runs = (numbers[start:end] for start, end in pairwise([0, *ends.tolist(), len(numbers)]))
+    # A JSON encoder writes numbers several times faster than `str` does.
+    return "".join(f"M{msgspec.json.encode(run)[1:-1].decode()}" for run in runs if run).replace(
+        ",", " "
     )
 
 

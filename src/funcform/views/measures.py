@@ -84,7 +84,7 @@ def commonest_levels(
         kept, names = kept[order], [names[at] for at in order]
     places = np.full(n_levels + 1, -1, dtype=np.int8)
     places[kept] = np.arange(len(kept))
-    return ShownLevels(tuple(names), places[factor.codes], tuple(notes))
+    return ShownLevels(tuple(names), places.take(factor.codes), tuple(notes))
 
 
 def spread_out(codes: Ints) -> Floats:

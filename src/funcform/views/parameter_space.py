@@ -54,6 +54,7 @@ class ParameterSpace:
 
     def __init__(self, fit: Fit, progress: Progress | None = None) -> None:
         self.fit, self._progress = fit, progress
+        self.region = lru_cache(8)(self._region)
         self.predictor = lru_cache(8)(self._predictor)
         remember = lru_cache(min(max(2_000_000 // fit.n, 3), 8))
         self._refits, self._fits = remember(self._refit), remember(self._fit)
@@ -72,7 +73,7 @@ class ParameterSpace:
     def refitted(self, view: ParameterView) -> Refitted:
         return self._refits(self.formula(view), view.terms, view.left_out, view.errors, view.scale)
 
-    def region(self, view: ParameterView) -> Region:
+    def _region(self, view: ParameterView) -> Region:
         found = self.refitted(view)
         covariance = found.fit.covariance()
         return find_region(found.fit, found.terms, view.level, covariance)

@@ -12,6 +12,7 @@ from funcform.data.columns import as_numbers, level_name
 from funcform.errors import FuncformError
 from funcform.formula.expression import Expression
 from funcform.formula.steps import Line
+from funcform.model.along import design_along
 from funcform.model.chosen_values import read_point
 from funcform.model.coded_rows import rows_with
 from funcform.model.covariance import Covariance
@@ -181,9 +182,7 @@ def _intercept_position(fit: Fit, x: Measure, held: dict[str, Any], ends: Range)
         return None
 
     def others(positions: Floats) -> Floats:
-        rows = rows_with(held, {x.name: x.power.from_axis(positions)})
-        new = fit.coded.code(rows, strict=False)
-        return np.where(new.missing, np.nan, new.matrix.dense()[1:])
+        return design_along(fit.coded, held, x.name, x.power.from_axis(positions))[0].T[1:]
 
     # A centred predictor vanishes somewhere among the data; any other, at the axis's origin.
     grid = np.linspace(
@@ -192,10 +191,10 @@ def _intercept_position(fit: Fit, x: Measure, held: dict[str, Any], ends: Range)
     along = others(grid)
     widest = along[np.argmax(np.nan_to_num(np.nanmax(along, 1) - np.nanmin(along, 1)))]
     crossings = np.flatnonzero(widest[:-1] * widest[1:] <= 0)
-    candidates = np.array([0.0, *(
-        grid[i] + (grid[i + 1] - grid[i]) * widest[i] / ((widest[i] - widest[i + 1]) or 1.0)
-        for i in crossings[:1]
-    )])  # fmt: skip
+    candidates = np.zeros(1)
+    for i in crossings[:1]:
+        share = widest[i] / ((widest[i] - widest[i + 1]) or 1.0)
+        candidates = np.append(candidates, grid[i] + (grid[i + 1] - grid[i]) * share)
     vanishes = (np.abs(others(candidates)) <= 1e-5 * np.nanmax(np.abs(along), 1)[:, None]).all(0)
     for position in candidates[vanishes]:
         if ends[1] - ends[0] >= _LEAST_ROOM * (max(ends[1], position) - min(ends[0], position)):

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import ipywidgets
+import numpy as np
 import traitlets
 from IPython.display import display
 
@@ -23,6 +24,10 @@ from funcform.widgets.lifetime import (
 )
 from funcform.widgets.picture import Event, Picture
 from funcform.widgets.still import WIDGET_TYPE, Still
+
+# Once glibc has freed a block this large, it keeps up to twice as much for reuse (see mallopt).
+# Otherwise each move returns its arrays to the system, and the next pays for them in page faults.
+np.empty(12 << 20, np.uint8)
 
 
 class _StateTrait(traitlets.TraitType):  # type: ignore[type-arg]

@@ -109,12 +109,19 @@ class FramedExplorer(Explorer):
         if self._is_large:
             self._idle.start([self._complete, self.still.update, *quick, *full[:2]])
         else:
-            self._idle.start([*quick, self.still.update, *full[:2]], urgent=[self._complete])
+            self._idle.start(
+                [*quick, self.still.update, *full[:2]],
+                urgent=[partial(self._fill_in, can_wait=False), self._complete],
+            )
 
     def _complete(self) -> None:
+        self._fill_in(can_wait=True)
+
+    def _fill_in(self, can_wait: bool) -> None:
+        """Show the frame again, with the text that there is now time for."""
         planned = self._planned
         if planned and not self._picture.shown.is_complete:
-            frame = self._frame(next(iter(planned.values())), can_wait=True)
+            frame = self._frame(next(iter(planned.values())), can_wait)
             with self._picture.sending:
                 if planned is self._planned:
                     self._show(frame)

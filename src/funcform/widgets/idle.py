@@ -13,7 +13,7 @@ from typing import TypeAlias
 
 from funcform.widgets.lifetime import running_kernel
 
-_BREATH_SECONDS, _PAUSE_SECONDS = 0.025, 0.12
+_BREATH_SECONDS, _PAUSE_SECONDS = 0.012, 0.12
 
 Task: TypeAlias = Callable[[], object]
 

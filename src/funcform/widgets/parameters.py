@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import fields, replace
 from functools import lru_cache, partial
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 import pandas as pd
@@ -29,12 +30,12 @@ from funcform.widgets import controls
 from funcform.widgets.binding import Binding, State
 from funcform.widgets.curing import CuringExplorer
 from funcform.widgets.explorer import state
-from funcform.widgets.lifetime import forget
+from funcform.widgets.lifetime import forget, running_kernel
 from funcform.widgets.parameter_controls import parameter_controls
 from funcform.widgets.picture import Frame
 
 _HALF, _INSET = (490, 320), (270, 185)
-_MOST_ROWS_DRAWN_AHEAD = 200_000
+_MOST_ROWS_DRAWN_AHEAD, _MOST_ROWS_EXAMINED_AT_ONCE = 200_000, 10_000
 
 
 class ParameterExplorer(CuringExplorer):
@@ -75,6 +76,8 @@ class ParameterExplorer(CuringExplorer):
         if not fit.fitted_family.is_gaussian:
             self._hint = "Drag the orange point, or move it with the arrow keys."
         self._is_large = fit.n > _MOST_ROWS_DRAWN_AHEAD
+        self._examined: WeakSet[Fit] = WeakSet()
+        self._latest_findings: tuple[Finding, ...] = ()
         super().__init__(others=())
         rows = parameter_controls(self, self._space, self._view, self.copy_button(self.code))
         if opening.keys().isdisjoint(["vcov", "cluster", "time"]):
@@ -96,7 +99,7 @@ class ParameterExplorer(CuringExplorer):
         # plotnine is slow to load, and a live view has no need of it.
         from funcform.plots.parameters import side_by_side
 
-        shown = self._scenes(self._view(self._state))
+        shown = self._scenes(self._view(self._state), tuple(self.findings))
         return side_by_side(shown.lines, shown.space)
 
     def code(self) -> str:
@@ -181,25 +184,39 @@ class ParameterExplorer(CuringExplorer):
 
     def _frame(self, chosen: State, can_wait: bool) -> Frame:
         view = self._view(chosen)
-        shown, point = self._scenes(view), point_in(self._space, view, chosen["point"])
-        section, region = self._space.refitted(view).section, shown.region
+        found = self._space.refitted(view)
+        is_complete = can_wait or self._can_examine(found.fit)
+        findings = tuple(self._findings(chosen)) if is_complete else ()
+        if is_complete and chosen is self._state:
+            self._latest_findings = findings
+        # Until its own are found, the last view's findings keep a rival region from blinking.
+        allowed_for = findings if is_complete else self._latest_findings
+        shown, point = self._scenes(view, allowed_for), point_in(self._space, view, chosen["point"])
+        section, region = found.section, shown.region
         curve = Path(section.grid, section.heights(region.completed(point)), palette.VERMILION)
         surface = surface_scene(round(region.correlation, 6), region.terms, chosen["turn"])
-        findings, found = self._findings(chosen), self._space.refitted(view)
         marks = self._marks(findings, *section.points, found.rows)
         frame = Frame(
             (
                 Figure(shown.lines, _HALF, "rows", over=(*marks, curve)),
                 Figure(shown.space, _HALF, "region", handle=(point[0], point[1])),
             ),
-            _text(shown, section.fit.formula, region.locate(point), findings)
+            _text(shown, section.fit.formula, region.locate(point), allowed_for)
             + self._finding_lines(findings),
             Figure(surface, _INSET, has_axes=False),
+            is_complete=is_complete,
         )
         return self._with_left_out(frame, chosen)
 
     def _findings(self, chosen: State) -> Sequence[Finding]:
-        return self._space.refitted(self._view(chosen)).fit.findings
+        findings = (fit := self._space.refitted(self._view(chosen)).fit).findings
+        self._examined.add(fit)
+        return findings
+
+    def _can_examine(self, fit: Fit) -> bool:
+        """Whether its findings would hold no slider back."""
+        is_awaited = running_kernel() and not self._idle.is_working_here and self._examined
+        return not is_awaited or fit in self._examined or fit.n <= _MOST_ROWS_EXAMINED_AT_ONCE
 
     def _changes_for(self, cure: Cure) -> State:
         if not cure.terms:

@@ -228,8 +228,9 @@ class Weighing:
         self._periods |= likely_periods(source, draft, on_curve=not trend.shape.is_simple)
         for cycle, df, explained in cycles(source, draft, self._periods):
             if source.is_time or source.period or explained > least:
-                fall = float(draft.fall_in_deviance(draft.rss - explained, df))
-                yield cycle, trend.merit + fall - self._price * df - cycle.surcharge
+                both = df + draft.rank - self.rest.rank
+                fall = float(self.rest.fall_in_deviance(draft.rss - explained, both))
+                yield cycle, fall - self._price * both - cycle.surcharge - trend.shape.surcharge
 
 
 def _on_trend(cycle: Shape, trend: Shape) -> Shape:

@@ -1,5 +1,6 @@
 """A pair of coefficients' region, and the curves that it stands for, as shapes."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from funcform.analysis.regions.ellipse import Region, find_region
 from funcform.data.aliases import Floats
 from funcform.data.tables import get_column
 from funcform.errors import FuncformError
+from funcform.model.findings.finding import Finding
 from funcform.model.fit import Fit
 from funcform.text import counted, percent, spoken
 from funcform.views import palette
@@ -39,17 +41,25 @@ class ParameterScenes:
     about_overlay: str
 
 
-def parameter_scenes(space: ParameterSpace, view: ParameterView) -> ParameterScenes:
+def parameter_scenes(
+    space: ParameterSpace, view: ParameterView, findings: Sequence[Finding]
+) -> ParameterScenes:
     """An explorer's view: the data with its curves, and the region with any overlay."""
     found, region = space.refitted(view), space.region(view)
     cloud, about_cloud = space.overlay(view)
     lines = lines_scene(found.section, region, left_out=found.left_out)
-    return ParameterScenes(region, lines, region_scene(found.fit, region, cloud), about_cloud)
+    shown = region_scene(found.fit, region, cloud, findings)
+    return ParameterScenes(region, lines, shown, about_cloud)
 
 
-def region_scene(fit: Fit, region: Region, cloud: pd.DataFrame | None = None) -> Scene:
+def region_scene(
+    fit: Fit,
+    region: Region,
+    cloud: pd.DataFrame | None = None,
+    findings: Sequence[Finding] | None = None,
+) -> Scene:
     """The region with the single intervals, any rival region, and any cloud of estimates."""
-    regions, notes = _regions_to_show(fit, region)
+    regions, notes = _regions_to_show(fit, region, findings)
     paths = []
     for (name, each), color in zip(regions.items(), (palette.BLUE, palette.ORANGE), strict=False):
         across, up = each.outline(120).T
@@ -92,7 +102,9 @@ def region_scene(fit: Fit, region: Region, cloud: pd.DataFrame | None = None) ->
     )
 
 
-def _regions_to_show(fit: Fit, region: Region) -> tuple[dict[str, Region], list[str]]:
+def _regions_to_show(
+    fit: Fit, region: Region, findings: Sequence[Finding] | None
+) -> tuple[dict[str, Region], list[str]]:
     """A robust region comes with the classical; a classical one that misleads, with the robust."""
     name, covariance = f"{percent(region.level)} region", region.covariance
     notes = [*fit.notes, *covariance.notes]
@@ -105,7 +117,7 @@ def _regions_to_show(fit: Fit, region: Region) -> tuple[dict[str, Region], list[
     if not covariance.is_classical:
         kind = "clustered" if covariance.n_clusters else covariance.errors.kind
         return {f"{name}, {kind}": region, "classical": rival("classical")}, notes
-    for finding in fit.find("variance", "clusters", "serial"):
+    for finding in fit.find("variance", "clusters", "serial") if findings is None else findings:
         if (cure := finding.cure) and (cure.vcov or cure.cluster):
             label = "clustered" if cure.cluster else f"robust ({cure.vcov})"
             with suppress(FuncformError):
@@ -129,7 +141,9 @@ def lines_scene(
     fit, grid, covariance = section.fit, section.grid, region.covariance
     curves = section.heights(region.completed(region.outline(n)))
     bends = section.corners
-    paths = [Path(grid[bends], curve[bends], palette.GREY, "thin") for curve in curves]
+    # One path that breaks between the curves is far quicker to draw than one for each.
+    across, up = np.append(grid[bends], np.nan), np.c_[curves[:, bends], np.full(n, np.nan)]
+    paths = [Path(np.tile(across, n), up.ravel(), palette.GREY, "thin")]
     paths.append(
         Path(grid, section.heights(region.coef), palette.BLUE, key="fit and pointwise band")
     )
