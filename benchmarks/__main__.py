@@ -14,6 +14,7 @@ PARTS = (
     "reading",
     "plots",
     "widgets",
+    "controls",
     "sessions",
     "scaling",
     "starting",

@@ -53,6 +53,14 @@ def time_table(label, table, formula, x, factor, targets=(2, 2), with_peers=True
         f"one smf.ols fit x {n_levels - 1} steps", lambda: one_fit * (n_levels - 1),
     )  # fmt: skip
     row(
+        "find_shape", lambda: ff.find_shape(fit, x).table,
+        "one smf.ols fit x 8", lambda: one_fit * 8,
+    )  # fmt: skip
+    row(
+        "suggest and its forms", lambda: ff.suggest(table, "price").forms,
+        "one smf.ols fit x 90", lambda: one_fit * 90, 1,
+    )  # fmt: skip
+    row(
         "suggest", partial(ff.suggest, table, "price"),
         "one smf.ols fit x 40", lambda: one_fit * 40, 1,
     )  # fmt: skip

@@ -1,5 +1,6 @@
-"""Time `glm` beside glum and statsmodels."""
+"""Time `glm`, and what follows from its fits, beside glum and statsmodels."""
 
+import warnings
 from functools import partial
 
 import numpy as np
@@ -9,10 +10,8 @@ import statsmodels.formula.api as smf
 from glum import GeneralizedLinearRegressor
 
 import funcform as ff
-from benchmarks.tables import text_column
+from benchmarks.tables import sales, text_column, with_outcomes
 from benchmarks.timing import report, seconds
-
-MOST_ROWS_FOR_STATSMODELS = 200_000
 
 
 def outcomes(n_rows, n_numbers, n_levels, seed=0):
@@ -38,13 +37,45 @@ def time_fit(label, table, response="sold", family="binomial"):
         peer = GeneralizedLinearRegressor(family=family, alpha=0, drop_first=True)
         theirs = seconds(partial(peer.fit, x, table[response]))
         report(what, n_rows, ours, "glum", theirs, 3 if n_rows > 50_000 else 1.5)
-    if n_rows <= MOST_ROWS_FOR_STATSMODELS:
+    if n_rows <= 50_000 or family == "binomial":
         kind = sm.families.Binomial() if family == "binomial" else sm.families.Poisson()
         theirs = seconds(lambda: smf.glm(formula, table, family=kind).fit())
         report(what, n_rows, ours, "smf.glm", theirs, 10 if n_rows > 50 else 1)
 
 
+def time_results(n_rows, response):
+    """Where the peer would be many fits of one size, one is timed and multiplied."""
+    table, terms = with_outcomes(sales(n_rows)).dropna(), "log(size) + age + kind"
+    fit = ff.glm(formula := f"{response} ~ {terms}", table)
+    coded = table.assign(sold=(table.sold == "yes").astype(int))
+    family = (
+        sm.families.Binomial() if response == "sold" else sm.families.NegativeBinomial(alpha=1 / 3)
+    )
+    peer = smf.glm(formula.replace("log(", "np.log("), coded, family=family)
+    one_fit = seconds(lambda: smf.glm(peer.formula, coded, family=family).fit(), 0)
+    for what, call, n_fits in [
+        ("glm and summary", lambda: repr(ff.glm(formula, table).summary()), 1),
+        ("anova", partial(ff.anova, fit), 3),
+        ("check_factor", partial(ff.check_factor, fit, "kind", "size"), 4),
+        ("find_shape", partial(ff.find_shape, fit, "size"), 8),
+        ("rank_predictors", partial(ff.rank_predictors, fit, ["shop"]), 1),
+        ("merge_path", partial(ff.merge_path, fit, "kind"), 4),
+        ("compare", partial(ff.compare, fit), 10),
+        ("bootstrap, n=20", partial(ff.bootstrap, fit, 20), 20),
+        ("suggest", partial(ff.suggest, table, response, ["size", "age", "kind", "shop"]), 40),
+    ]:
+        with warnings.catch_warnings(action="ignore"):
+            ours = seconds(call, 0.3)
+        report(f"{what}, {fit.family}", n_rows, ours, f"smf.glm x {n_fits}", n_fits * one_fit)
+    new = table.head(1000)
+    report(f"predict, {fit.family}", n_rows, seconds(lambda: fit.predict(new, "confidence")))
+    report(f"effects, {fit.family}", n_rows, seconds(fit.effects))
+
+
 def run():
+    for n_rows in (50, 50_000, 1_000_000):
+        for response in ("sold", "visits"):
+            time_results(n_rows, response)
     time_fit("3 coefficients", outcomes(50, 2, ()))
     for n_rows in (50_000, 1_000_000):
         mixed = outcomes(n_rows, 8, (5, 10, 20))

@@ -97,7 +97,18 @@ def time_results(n_rows):
 
 def time_robust(n_rows):
     data = sales(n_rows).dropna()
-    beside("rlm", n_rows, lambda: ff.rlm(FEW_LEVELS, data))
+    # statsmodels' own MM fit takes seconds on 5,000 rows. Its M fit is an easier job.
+    m_fit = partial(smf.rlm, FEW_LEVELS.replace("log(", "np.log("), data)
+    beside("rlm", n_rows, lambda: ff.rlm(FEW_LEVELS, data), "smf.rlm", lambda: m_fit().fit())
+    curved = "log(price) ~ ns(size, 5) + hinge(age, 12) + cycle(age, 7, 2)"
+    spline = "np.log(price) ~ cr(size, 5) + np.maximum(age - 12, 0) + np.sin(age) + np.cos(age)"
+    beside(
+        "lm with ns, hinge and cycle",
+        n_rows,
+        partial(ff.lm, curved, data),
+        "smf.ols",
+        lambda: smf.ols(spline, data).fit(),
+    )
     series = ff.lm(FEW_LEVELS, data.assign(day=np.arange(len(data))))
     peer = peer_fit(FEW_LEVELS, data)
     lags = int(4 * (n_rows / 100) ** (2 / 9))

@@ -11,7 +11,7 @@ import plotnine as p9
 import statsmodels.formula.api as smf
 
 import funcform as ff
-from benchmarks.tables import sales
+from benchmarks.tables import sales, with_outcomes
 from benchmarks.timing import report, seconds
 from funcform.plots.render import to_png
 
@@ -85,6 +85,9 @@ def time_sales(n_rows):
     data = sales(n_rows)
     scatter = png_seconds(lambda: points(data, "size", "price"))
     line, fit = (ff.lm(f"log(price) ~ log(size){more}", data) for more in ("", " + kind"))
+    outcomes = with_outcomes(data)
+    curved = ff.lm("log(price) ~ ns(size, 4) * kind + age", data)
+    logistic = ff.glm("sold ~ log(size) + age", outcomes)
     for what, make in {
         "`plot_scatter`": lambda: ff.plot_scatter(data, "size", "price"),
         "`plot_loglog`": lambda: ff.plot_loglog(data, "size", "price"),
@@ -92,6 +95,14 @@ def time_sales(n_rows):
         "`plot_smooth`, up to 100 levels": lambda: ff.plot_smooth(data, "size", "price", "shop"),
         "`plot_lines`": lambda: ff.plot_lines(line),
         "`plot_effect`": lambda: ff.plot_effect(fit, "size"),
+        "`plot_effect`, by 5 levels": lambda: ff.plot_effect(curved, "size", by="kind"),
+        "`plot_effects`, 3 panels": lambda: ff.plot_effects(curved),
+        "`plot_scatter`, a shape": lambda: ff.plot_scatter(data, "size", "price", shape="spline"),
+        "`plot_loglog`, robust": lambda: ff.plot_loglog(data, "size", "price", robust=True),
+        "`plot_loglog`, clustered": lambda: ff.plot_loglog(data, "size", "price", cluster="shop"),
+        "`plot_scatter`, yes or no": lambda: ff.plot_scatter(outcomes, "size", "sold"),
+        "`plot_smooth`, a count": lambda: ff.plot_smooth(outcomes, "size", "visits", "kind"),
+        "`plot_lines`, yes or no": lambda: ff.plot_lines(logistic),
     }.items():
         target = 20 if what == "`plot_loglog`" and n_rows == 1_000_000 else 2
         report(what, n_rows, png_seconds(make), "`geom_point`", scatter, target)
@@ -106,6 +117,8 @@ def time_sales(n_rows):
     for what, make in {
         "`plot_ellipse`": lambda: ff.plot_ellipse(line),
         "`plot_parameter_space`": lambda: ff.plot_parameter_space(line),
+        "`plot_ellipse`, with the likelihood": lambda: ff.plot_ellipse(logistic.update()),
+        "`plot_diagnostics`, yes or no": lambda: ff.plot_diagnostics(logistic),
         "`plot_density_3d`": lambda: ff.plot_density_3d(line),
         "`plot_ranking`": lambda: ff.plot_ranking(ranking),
         "`plot_merge_path`": lambda: ff.plot_merge_path(path),

@@ -24,6 +24,14 @@ def sales(n_rows, seed=0):
     return pd.DataFrame({"price": price, "size": size, "age": age, "kind": kind, "shop": shop})
 
 
+def with_outcomes(table, seed=0):
+    """Sales with sold (yes or no) and visits (a count) in the place of their price."""
+    rng, eta = np.random.default_rng(seed), np.log(table["price"]) - 5
+    sold = np.where(rng.random(len(table)) < 1 / (1 + np.exp(-eta)), "yes", "no")
+    visits = rng.negative_binomial(3, 3 / (3 + np.exp(1 + eta / 2)))
+    return table.drop(columns="price").assign(sold=sold, visits=visits)
+
+
 def with_other_columns(table, count, seed=0):
     """More columns of no interest: numbers, counts, a few levels and many, in turn."""
     rng, n_rows = np.random.default_rng(seed), len(table)

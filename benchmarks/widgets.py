@@ -61,7 +61,7 @@ WATCH = """() => {
             const element = target.closest ? target : target.parentElement;
             if (attributeName == "data-lm-suppress-shortcuts" || !window.changed) continue;
             if (element?.closest(".ff-picture, .png")) window.changed.picture = now;
-            if (element?.closest(".ff-figures")) window.changed.chart = now;
+            if (element?.closest(".ff-figures")) window.changed.chart ??= now;
         }
     }).observe(document.body, {subtree: 1, childList: 1, attributes: 1, characterData: 1});
 }"""
@@ -150,7 +150,8 @@ def time_steps(page, steps, pause, part="picture"):
     for step in steps:
         step(page)
         page.wait_for_function(SETTLED, arg=pause, timeout=120_000, polling=100)
-        times.append(page.evaluate(f"(window.changed.{part} ?? 0) - window.began") / 1000)
+        ended = f"window.changed.{part} ?? window.changed.picture ?? 0"
+        times.append(page.evaluate(f"({ended}) - window.began") / 1000)
     page.mouse.up()
     # A step that changes nothing in the page has no time.
     return median(time for time in times if time > 0)

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import funcform as ff
-from benchmarks import finding_rates
+from benchmarks import finding_rates, notice_rates
 from tests.classics import classic
 from tests.reference import from_r
 
@@ -258,3 +258,8 @@ def test_one_levels_coefficient_in_an_interaction_is_not_called_the_slope(rng):
     y = x + rng.normal(size=40) + 30 * (np.arange(40) == 19)
     (finding,) = ff.lm("y ~ x * g", {"x": x, "g": g, "y": y}).find("influence")
     assert "the coefficient of x" in str(finding)
+
+
+@pytest.mark.parametrize(("predictor", "spread"), [("two groups", "x²"), ("skewed", "x²")])
+def test_a_few_rows_that_stand_out_do_not_hide_a_spread_that_grows(predictor, spread):
+    assert notice_rates.rates(50, predictor, spread, n_samples=100).notice > 0.9

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from funcform.analysis.shapes.choice import find_shape, with_shape
+from funcform.analysis.shapes.choice import with_shape
 from funcform.analysis.shapes.ground import Ground
 from funcform.analysis.shapes.merit import INTERACTION_PRICE, coefficient_price
 from funcform.analysis.shapes.response import ResponsePowers
@@ -20,6 +20,8 @@ from funcform.model.fit import Fit
 
 # A power of the response cures a bend if it leaves no more than this share of it.
 _CURED = 0.3
+# A curve for each level takes many columns, so it is sought on fewer rows.
+_CROSSED_ROWS = 8_000
 
 
 def drop_column(fit: Fit, column: str) -> str:
@@ -65,7 +67,8 @@ def _crossed_forms(fit: Fit, along: str, by: str) -> Iterator[Formula]:
     formula = fit.parsed.plus(*((v,) for v in own), *((v, factor) for v in own))
     yield formula
     with suppress(FuncformError):
-        yield find_shape(fit.update(formula), along).parsed
+        crossed = fit.update(formula)
+        yield with_shape(crossed, along, Ground(crossed, _CROSSED_ROWS).choose(along)[1].shape)
 
 
 def _straightened(ground: Ground, weighing: Weighing, curved: Weighed) -> Iterator[Formula]:

@@ -51,15 +51,24 @@ def _are_a_bend(evidence: Evidence, deletion: Deletion, is_out: Bools) -> bool:
 
 
 def _are_a_wide_stretch(evidence: Evidence, deletion: Deletion, others: Ints) -> bool:
-    """Whether they scatter to both sides, and are most of the rows in some stretch of the fit."""
+    """Whether they scatter, and are much of the rows in some stretch of the fit.
+
+    The fit to the rest runs through whichever of a wide group's rows happen to lie together, so
+    those that it leaves out may all be on one side.
+    """
     rows, n = deletion.rows, len(deletion.residuals)
-    n_above = np.count_nonzero(deletion.residuals[rows] > 0)
-    if min(n_above, len(rows) - n_above) < max(2, 0.15 * len(rows)):
+    residuals = deletion.residuals[rows]
+    n_above = np.count_nonzero(residuals > 0)
+    is_two_sided = min(n_above, len(rows) - n_above) >= max(2, 0.15 * len(rows))
+    is_scattered = len(rows) > 2 and residuals.std() > 3 * deletion.sigma
+    if not is_two_sided and not is_scattered:
         return False
     for along in (evidence.estimation.eta, *evidence.directions):
         low, high, rest = along[rows].min(), along[rows].max(), along[others]
         between = np.mean((low <= rest) & (rest <= high)) * n
-        if between < 1.5 * len(rows) and high - low <= max(np.ptp(rest), np.ptp(along) / 100):
+        is_stretch = high - low <= max(np.ptp(rest), np.ptp(along) / 100)
+        is_group = low == high and 2 <= between < 2.5 * len(rows)
+        if is_group or (is_two_sided and is_stretch and between < 1.5 * len(rows)):
             return True
     return False
 

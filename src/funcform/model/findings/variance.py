@@ -73,7 +73,9 @@ def _ratios(solution: Solution, power: int) -> Floats:
 def _is_explained(evidence: Evidence, found: Disagreement) -> bool:
     """Whether it goes with a few rows, a bend or a missing factor."""
     sample = evidence.straightened
-    if len(evidence.influential_rows) and not _are_plainly_wild(evidence):
+    if len(evidence.influential_rows):
+        if _are_plainly_wild(evidence) and not _spread_changes(evidence, sample.solution):
+            return True
         sample = evidence.sample.straightened(evidence.directions)
     for finding in evidence.find("clusters"):
         sample = sample.plus_factor(evidence.coded.column(str(finding.column)))
@@ -81,6 +83,15 @@ def _is_explained(evidence: Evidence, found: Disagreement) -> bool:
         return False
     left = find_disagreement(sample.solution)
     return not left or abs(np.log(left.ratio)) < abs(np.log(found.ratio)) / 3
+
+
+def _spread_changes(evidence: Evidence, rest: Solution) -> bool:
+    """Whether the residuals of `evidence.straightened` widen along any direction."""
+    sizes, rows = _Scores.of(_residual_sizes(rest)), evidence.straightened.rows
+    chances = [_chance_of_trend(each[rows], sizes) for each in evidence.directions]
+    return (
+        bool(find_disagreement(rest)) or min(chances, default=1) * len(chances) < CHANCE_ALONG_FIT
+    )
 
 
 def _are_plainly_wild(evidence: Evidence) -> bool:
