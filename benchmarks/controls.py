@@ -7,7 +7,7 @@ from tests.browser.lab import jupyterlab, run_in_cell
 
 TABLES = """
 import sys; sys.path.append({root!r})
-from benchmarks.tables import sales, with_outcomes
+from benchmarks.tables import sales, with_other_columns, with_outcomes
 df = sales({n_rows})
 yes_no, counts = (with_outcomes(df).drop(columns=other) for other in ("visits", "sold"))
 """
@@ -51,7 +51,7 @@ KINDS = {
             "Y axis": choose("Y axis", "log"),
             "Taken as": choose("Taken as", "Poisson", "quasi-Poisson"),
         },
-        'ff.explore(df, "price"); w.formula = "log(price) ~ log(size)"; w.suggest(); w.forms': {
+        'ff.explore(with_other_columns(df, 1), "price"); w.suggest()': {
             "Form": press("Form", "<<")
         },
     },

@@ -22,6 +22,8 @@ class LocalRegression:
     def __init__(self, sample: Sample, span: float, degree: int, widen: bool = False) -> None:
         self._sample, self._span, self._degree, self._widen = sample, span, degree, widen
         self._points = sample.points(span)
+        self.is_lowered = False
+        """Whether some row's neighbourhood holds too few distinct x for the degree."""
         self.sigma, self.df_residual = self._residual_scale()
 
     def estimate(self, at: Floats) -> Estimate:
@@ -81,7 +83,9 @@ class LocalRegression:
         is_held = needs_square and len(at) * len(x) <= _MOST_CELLS_HELD
         held = np.zeros((len(at), len(x)) if is_held else 0)
         fit, own, squares = np.empty((3, len(at)))
-        for targets, columns, influence, _ in local_fits(points, at, radius[nodes], self._degree):
+        fits = local_fits(points, at, radius[nodes], self._degree)
+        for targets, columns, influence, is_lowered in fits:
+            self.is_lowered |= is_lowered
             if is_held:
                 held[targets, columns] = influence
             fit[targets] = np.vecdot(influence, weighted_y[columns])

@@ -18,6 +18,7 @@ _CLOSE_TO_BEST = 1.02
 _PENALTY = 4.0
 """Deviance for each degree of freedom, which keeps noise from narrowing the span."""
 _FEWEST_ROWS_IN_REACH = 10
+_FEW_POINTS = 100
 
 
 def fitting_span(
@@ -58,18 +59,19 @@ def _bears(sample: Sample, span: float, loess: Callable[[Sample, float], LocalRe
     """Whether every neighbourhood has enough rows, and enough distinct x for its degree."""
     if span * sample.n_rows < _FEWEST_ROWS_IN_REACH or math.isnan(loess(sample, span).sigma):
         return False
-    return not loess(sample, span).estimate(sample.points(span).x).is_lowered
+    return not loess(sample, span).is_lowered
 
 
 def _noise_and_total(sample: Sample) -> tuple[float, float]:
     """The variance about the true curve, whatever its shape, and the variance about the mean.
 
-    The first is pure error where most rows are pooled, or else Rice's (1984) from differences.
+    The first adds Rice's (1984) differences to the pure error, which alone would miss a sparse and
+    noisy tail. Between a few much-repeated x, the differences would be the curve's own.
     """
     points, n = sample.points(USUAL_SPAN), sample.n_rows
     between = points.weight @ (points.y - np.average(points.y, weights=points.weight)) ** 2
-    if (spare := n - len(points.x)) >= n / 2:
-        noise = points.scatter / spare
+    if len(points.x) <= min(n / 2, _FEW_POINTS):
+        noise = points.scatter / (n - len(points.x))
     else:
         steps = np.diff(points.y) ** 2 / (1 / points.weight[1:] + 1 / points.weight[:-1])
         noise = (points.scatter + steps.sum()) / (n - 1)
