@@ -22,8 +22,8 @@ def sliders(table, y, fit):
             "x power": press("x power", "<<<"),
             "Span": press("Span", "<<<"),
             "Shape": press("Shape", ">>>>"),
-            "Adjust": click("Adjust")[:1],
         },
+        f'ff.ScatterExplorer({table}, "age", "{y}")': {"Adjust": click("Adjust")[:1]},
         f'ff.LevelExplorer({table}, "size", "{y}", by="kind", x_power=0)': {
             "x power": press("x power", ">>>"),
             "Merges": press("Merges", ">>>"),

@@ -8,7 +8,7 @@ from scipy import special, stats
 
 import funcform as ff
 from funcform.model.family import BINOMIAL, NEGBIN
-from funcform.views.binned import bin_codes, bin_rows
+from funcform.views.binned import Bins, bin_codes
 from funcform.views.effect_curves import Drawing
 from funcform.views.response_axis import response_axis
 from funcform.views.scenes.effect import effect_scene
@@ -89,12 +89,12 @@ def test_shares_get_wilson_s_interval(table):
         (rows.mean(), *stats.binomtest(rows.sum(), len(rows)).proportion_ci(method="wilson"))
         for _, rows in table.sold.groupby(codes)
     ]
-    assert_allclose(bin_rows(codes, x, y, None, BINOMIAL).values.T, expected, atol=1e-12)
+    assert_allclose(Bins(codes, None).binned(x, y, BINOMIAL).values.T, expected, atol=1e-12)
 
 
 def test_the_intervals_of_spread_out_counts_hold_their_mean():
     y, codes = np.random.default_rng(0).negative_binomial(2, 0.2, 50_000), np.arange(50_000) // 100
-    _, lower, upper = bin_rows(codes, 1.0 * codes, 1.0 * y, None, NEGBIN).values
+    _, lower, upper = Bins(codes, None).binned(1.0 * codes, 1.0 * y, NEGBIN).values
     assert np.mean((lower < 8) & (upper > 8)) == pytest.approx(0.95, abs=0.025)
 
 

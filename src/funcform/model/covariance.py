@@ -21,7 +21,7 @@ from funcform.model.timeline import Timeline, timeline_of
 from funcform.text import counted, listing
 
 FEW_CLUSTERS = 30
-_ON_ONE_ROW = "each rests on a row with leverage 1. Merge rare levels with fct_lump"
+_ON_ONE_ROW = "rests on a row with leverage 1. Merge rare levels with fct_lump"
 _NO_TIME = (
     "No column is a time with one row at each value, so the HAC errors take the rows in the "
     "table's order. If that is not their order in time, name the column with time= when fitting."
@@ -170,7 +170,7 @@ def clustered(
     meat = solution.clustered_meat(codes, count)
     root = solution.root @ square_root(meat) * np.sqrt(scale)
     found = Covariance(root, count - 1, f"{kind}, clustered by {cluster}", count)
-    reason = f"each rests on a single cluster of {cluster}, which cannot show how clusters vary. "
+    reason = f"rests on a single cluster of {cluster}, which cannot show how clusters vary. "
     has_others = coded.design.factor_of(str(cluster)) and len(coded.formula.terms) > 1
     reason += (
         "The other errors stand" if has_others else "Drop the term, or cluster by a finer column"
@@ -204,7 +204,8 @@ def _with_unseen(
     if not len(lost := np.flatnonzero(np.isnan(marked.std_errors))):
         return covariance
     names = listing((coded.design.names[place] for place in lost), 4)
-    return replace(marked, unseen_note=f"No error or test for {names}: {reason}.")
+    subject = "it" if len(lost) == 1 else "each"
+    return replace(marked, unseen_note=f"No error or test for {names}: {subject} {reason}.")
 
 
 def square_root(matrix: Floats) -> Floats:

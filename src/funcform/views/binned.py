@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from funcform.data.aliases import Floats, Ints
+from funcform.formula.matrix import sums_by
+from funcform.model.cross_products import weighted
 from funcform.model.family import Family
 from funcform.model.inference import t_quantile
 from funcform.views import palette
@@ -37,10 +39,11 @@ class Binned:
 
 def bin_codes(x: Floats, most: int = 20) -> Ints:
     """A bin for each position, or -1 for NaN: halfway between equal counts and equal widths."""
-    is_placed, (low, high) = ~np.isnan(x), finite_range(x)
-    scaled = (np.where(is_placed, x, low) - low) * ((_N_CELLS - 1) / ((high - low) or 1.0))
-    cells = np.nan_to_num(scaled).astype(np.intp)
-    counts = np.bincount(cells, is_placed, _N_CELLS)
+    low, high = finite_range(x)
+    scaled = (x - low) * ((_N_CELLS - 1) / ((high - low) or 1.0))
+    # NaN falls in a spare last cell.
+    cells = np.fmin(scaled, _N_CELLS, out=scaled).astype(np.intp)
+    counts = sums_by(cells, None, _N_CELLS + 1)[:-1]
     n_rows = max(counts.sum(), 1)
     n_bins = int(np.clip(np.sqrt(n_rows) / 2, 4, most))
     if np.count_nonzero(counts) <= 1.5 * n_bins:
@@ -48,43 +51,47 @@ def bin_codes(x: Floats, most: int = 20) -> Ints:
     else:
         before = (np.cumsum(counts) - counts / 2) / n_rows
         bins = (n_bins * (before + np.arange(_N_CELLS) / _N_CELLS) / 2).astype(np.intp)
-    return np.where(is_placed, bins[cells], -1)
+    return np.append(bins, -1).take(cells)
 
 
-def bin_means(codes: Ints, values: Floats, weights: Floats | None) -> Floats:
-    totals = _sums(codes, weights)
-    filled = totals > 0
-    return _sums(codes, values if weights is None else values * weights)[filled] / totals[filled]
+class Bins:
+    """Rows sorted into bins by their codes, with -1 for none. Empty bins are passed over."""
 
+    def __init__(self, codes: Ints, weights: Floats | None) -> None:
+        self._codes, self._weights = codes, weights
+        self._size = int(codes.max(initial=0)) + 2
+        totals = self._sums(weights)
+        self._filled = totals > 0
+        self._totals = totals[self._filled]
 
-def bin_rows(
-    codes: Ints,
-    x: Floats,
-    y: Floats,
-    weights: Floats | None,
-    family: Family,
-    level: float = 0.95,
-    fitted: Floats | None = None,
-) -> Binned:
-    """Each bin's mean, with an interval that stays in the family's range.
+    def means(self, values: Floats) -> Floats:
+        return self._sums(weighted(values, self._weights))[self._filled] / self._totals
 
-    Shares get Wilson's interval, and counts the score interval at the bin's own dispersion,
-    which is taken about any `fitted` means.
-    """
-    totals, counts = _sums(codes, weights), _sums(codes, None)
-    totals, counts = totals[totals > 0], counts[totals > 0]
-    means = bin_means(codes, y, weights)
-    gaps = y if fitted is None else y - fitted
-    spread = bin_means(codes, gaps * gaps, weights) - bin_means(codes, gaps, weights) ** 2
-    scatter = totals * np.maximum(spread, 0)
-    reach = t_quantile(level, np.inf) ** 2 / totals
-    if family.is_gaussian:
-        reach *= scatter.sum() / max((counts - 1).sum(), 1)
-    elif np.isinf(family.limits[1]):
-        reach *= np.maximum(scatter / np.maximum((counts - 1) * means, 1e-9), 1)
-    values = np.vstack([means, family.score_interval(means, reach)]).clip(*family.limits)
-    return Binned(bin_means(codes, x, weights), values)
+    def binned(
+        self,
+        x: Floats,
+        y: Floats,
+        family: Family,
+        level: float = 0.95,
+        fitted: Floats | None = None,
+    ) -> Binned:
+        """Each bin's mean, with an interval that stays in the family's range.
 
+        Shares get Wilson's interval, and counts the score interval at the bin's own dispersion,
+        which is taken about any `fitted` means.
+        """
+        means, reach = self.means(y), t_quantile(level, np.inf) ** 2 / self._totals
+        if np.isinf(family.limits[1]):
+            counts = self._totals if self._weights is None else self._sums(None)[self._filled]
+            gaps = y if fitted is None else y - fitted
+            scatter = self._totals * np.maximum(self.means(gaps * gaps) - self.means(gaps) ** 2, 0)
+            if family.is_gaussian:
+                reach *= scatter.sum() / max((counts - 1).sum(), 1)
+            else:
+                reach *= np.maximum(scatter / np.maximum((counts - 1) * means, 1e-9), 1)
+        values = np.vstack([means, family.score_interval(means, reach)]).clip(*family.limits)
+        return Binned(self.means(x), values)
 
-def _sums(codes: Ints, values: Floats | None) -> Floats:
-    return np.bincount(codes + 1, values)[1:].astype(float)
+    def _sums(self, values: Floats | None) -> Floats:
+        # A code of -1 falls in a spare last bin.
+        return sums_by(self._codes, values, self._size)[:-1]

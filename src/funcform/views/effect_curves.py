@@ -12,7 +12,7 @@ from funcform.model.covariance import Covariance
 from funcform.model.fit import Fit
 from funcform.model.inference import t_quantile
 from funcform.text import listing, percent
-from funcform.views.binned import Binned, bin_codes, bin_means, bin_rows
+from funcform.views.binned import Binned, Bins, bin_codes
 from funcform.views.response_axis import ResponseAxis
 from funcform.views.tracks import LevelTrack, Track
 
@@ -79,14 +79,14 @@ class Drawing:
             codes = np.where(np.isnan(x), -1, track.codes.astype(np.intp))
         else:
             codes = bin_codes(x, most)
+        bins = Bins(codes, fit.weights)
         if family.is_gaussian:
-            residuals = fit.y - fit.eta
-            return Departures(bin_rows(codes, x, residuals, fit.weights, family, self.level), None)
+            return Departures(bins.binned(x, fit.y - fit.eta, family, self.level), None)
         fitted = family.inverse(fit.eta)
-        observed = bin_rows(codes, x, fit.y, fit.weights, family, self.level, fitted)
+        observed = bins.binned(x, fit.y, family, self.level, fitted)
         with np.errstate(divide="ignore", invalid="ignore"):
             linked = family.link(observed.values)
-            expected = family.link(bin_means(codes, fitted, fit.weights))
+            expected = family.link(bins.means(fitted))
             departures = observed.placed(linked - expected)
         is_alone = len(fit.coded.typical) == 1
         return Departures(departures, observed.placed(linked) if is_alone else None)

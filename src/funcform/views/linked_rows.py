@@ -17,7 +17,7 @@ from funcform.model.fit import Fit
 from funcform.model.problem import Problem
 from funcform.text import percent
 from funcform.views.allowances import with_allowances
-from funcform.views.binned import Binned, bin_codes, bin_means, bin_rows
+from funcform.views.binned import Binned, Bins, bin_codes
 from funcform.views.density import Cloud, DrawnRows, Range, finite_range
 from funcform.views.relationship import Group, PlacedRows, Relationship
 from funcform.views.response_axis import linked_measure
@@ -153,15 +153,15 @@ class LinkedRows(PlacedRows):
     def _linked_bins(self, codes: Ints) -> Binned:
         """Adjusted, each bin is as far from the view's own terms as it is from the whole fit."""
         rows = np.flatnonzero(codes >= 0)
-        codes, family, (x, y) = codes[rows], self._family, (each[rows] for each in self._all)
-        weights = None if self._weights is None else self._weights[rows]
+        family, (x, y) = self._family, (each[rows] for each in self._all)
+        bins = Bins(codes[rows], None if self._weights is None else self._weights[rows])
         fitted, shift = None, np.zeros(1)
         if self._fit is not None and self._removed is not None:
             eta = self._fit.eta[np.cumsum(self._fit.used)[rows] - 1]
             fitted, own = family.inverse(eta), family.inverse(eta - self._removed[rows])
-            means = np.array([bin_means(codes, each, weights) for each in (own, fitted)])
+            means = np.array([bins.means(each) for each in (own, fitted)])
             shift = np.subtract(*family.link(means.clip(1e-12, family.limits[1] - 1e-12)))
-        binned = bin_rows(codes, x, y, weights, family, fitted=fitted)
+        binned = bins.binned(x, y, family, fitted=fitted)
         return binned.placed(family.link(binned.values) + shift)
 
     def _level_means(self, n_levels: int) -> tuple[Curve, ...]:

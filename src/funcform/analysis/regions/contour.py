@@ -13,7 +13,7 @@ from funcform.model.fit import Fit
 _AIMS = (2.45, 3.4)
 _MOST_STRETCH = 30.0
 _MANY_ROWS = 5_000
-_NOTABLE = 1.15
+_NOTABLE, _NEARLY_QUADRATIC = 1.15, 0.01
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,11 @@ def _measure(fit: Fit, region: Region) -> _Rays:
     places, n_rays = choose_terms(fit, region.terms), 16 if fit.n <= _MANY_ROWS else 8
     roots, stretches = np.zeros((n_rays, len(_AIMS) + 2)), np.ones((n_rays, len(_AIMS) + 2))
     for ray, direction in enumerate(_circle(np.arange(n_rays) * 2 * np.pi / n_rays)):
+        if ray >= n_rays // 2 and abs(stretches[: n_rays // 2] - 1).max() < _NEARLY_QUADRATIC:
+            # What is left is the cubic term, which changes its sign with the direction.
+            opposite = ray - n_rays // 2
+            roots[ray], stretches[ray] = roots[opposite], 2 - stretches[opposite]
+            continue
         for at, aim in enumerate((0.8 * _AIMS[0], *_AIMS), 1):
             last, stretch = roots[ray, at - 1], stretches[ray, at - 1]
             if at > 1 and abs(stretch - 1) < 0.03:
