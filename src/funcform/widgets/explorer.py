@@ -22,6 +22,7 @@ from funcform.widgets.lifetime import (
     is_running_cell,
     running_kernel,
 )
+from funcform.widgets.one_core import ONE_CORE
 from funcform.widgets.picture import Event, Picture
 from funcform.widgets.still import WIDGET_TYPE, Still
 
@@ -212,7 +213,7 @@ class Explorer(ipywidgets.VBox):
             if self._quiet:
                 return
             self._idle.cancel()
-            with self._quietly():
+            with self._quietly(), ONE_CORE:
                 self.message = ""
                 self._is_stale = not self._attempt(self._draw)
                 self._attempt(self._show_controls)

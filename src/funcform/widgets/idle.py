@@ -12,6 +12,7 @@ from contextlib import suppress
 from typing import TypeAlias
 
 from funcform.widgets.lifetime import running_kernel
+from funcform.widgets.one_core import ONE_CORE
 
 _BREATH_SECONDS, _PAUSE_SECONDS = 0.012, 0.12
 
@@ -28,9 +29,12 @@ class _Worker(threading.Thread):
 
     def run(self) -> None:
         while True:
-            # If the user goes on to ask for this, they meet the same error, and see it then.
-            with suppress(Exception):
-                self._next_task()()
+            self._do(self._next_task())
+
+    def _do(self, task: Task) -> None:
+        # If the user goes on to ask for this, they meet the same error, and see it then.
+        with suppress(Exception), ONE_CORE:
+            task()
 
     def _next_task(self) -> Task:
         with self.changed:
