@@ -101,7 +101,7 @@ def time_robust(n_rows):
     m_fit = partial(smf.rlm, FEW_LEVELS.replace("log(", "np.log("), data)
     beside("rlm", n_rows, lambda: ff.rlm(FEW_LEVELS, data), "smf.rlm", lambda: m_fit().fit())
     curved = "log(price) ~ ns(size, 5) + hinge(age, 12) + cycle(age, 7, 2)"
-    spline = "np.log(price) ~ cr(size, 5) + np.maximum(age - 12, 0) + np.sin(age) + np.cos(age)"
+    spline = "np.log(price) ~ 0 + cr(size, 6) + np.maximum(age - 12, 0) + np.sin(age) + np.cos(age)"
     beside(
         "lm with ns, hinge and cycle",
         n_rows,

@@ -1,7 +1,7 @@
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import funcform as ff
-from funcform.widgets.one_core import ONE_CORE
+from funcform.cores import ONE_CORE
 
 
 def threads():

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack
 
+from funcform.cores import ONE_CORE
 from funcform.data.aliases import Floats, Ints
 
 # Cross-products keep about 13 digits, so a smaller share of a sum of squares may be rounding.
@@ -45,6 +46,7 @@ class Basis:
         return found
 
 
+@ONE_CORE
 def find_basis(gram: Floats, sizes: Floats | None = None) -> Basis:
     """The basis of columns with these cross-products, by Cholesky's method with pivoting.
 

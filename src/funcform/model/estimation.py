@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from funcform.cores import ONE_CORE
 from funcform.data.aliases import Bools, Floats, Ints
 from funcform.model.cross_products import total_squares, weighted
 from funcform.model.family import Family
@@ -107,6 +108,7 @@ class Estimation:
         )
 
 
+@ONE_CORE
 def estimate(
     problem: Problem,
     start: Floats | None = None,

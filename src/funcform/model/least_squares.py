@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
+from funcform.cores import ONE_CORE
 from funcform.data.aliases import Floats, Ints
 from funcform.formula.matrix import Matrix, middle
 from funcform.formula.precision import MOST_ROUNDING
@@ -33,6 +34,7 @@ class _Factors(NamedTuple):
     """The columns that have a row of `upper`."""
 
 
+@ONE_CORE
 def solve(
     matrix: Matrix,
     y: Floats,

@@ -10,6 +10,7 @@ import numpy as np
 import traitlets
 from IPython.display import display
 
+from funcform.cores import ONE_CORE
 from funcform.errors import FuncformError, did_you_mean
 from funcform.session.turns import TURN as _TURN
 from funcform.widgets import controls
@@ -22,7 +23,6 @@ from funcform.widgets.lifetime import (
     is_running_cell,
     running_kernel,
 )
-from funcform.widgets.one_core import ONE_CORE
 from funcform.widgets.picture import Event, Picture
 from funcform.widgets.still import WIDGET_TYPE, Still
 

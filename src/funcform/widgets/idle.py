@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TypeAlias
 
+from funcform.cores import ONE_CORE
 from funcform.widgets.lifetime import running_kernel
-from funcform.widgets.one_core import ONE_CORE
 
 _BREATH_SECONDS, _PAUSE_SECONDS = 0.012, 0.12
 

@@ -1,0 +1,45 @@
+"""Keep linear algebra to one core, where more would be slower.
+
+NumPy and SciPy each bring a BLAS whose threads spin between calls. In a run of short calls they
+fight one another, and a browser, for the cores.
+"""
+
+import threading
+from contextlib import ContextDecorator
+from functools import cached_property
+
+from threadpoolctl import LibController, ThreadpoolController
+
+
+class _OneCore(ContextDecorator):
+    """The limit is the whole process's: the first thread in sets it, and the last out lifts it."""
+
+    def __init__(self) -> None:
+        self._counting, self._n_inside = threading.Lock(), 0
+        self._usual: list[int] = []
+
+    @cached_property
+    def _libraries(self) -> list[LibController]:
+        """Found at first use, when both are loaded."""
+        return ThreadpoolController().select(user_api="blas").lib_controllers
+
+    def __enter__(self) -> None:
+        with self._counting:
+            if not self._n_inside:
+                self._usual = [library.num_threads for library in self._libraries]
+                self._allow([1] * len(self._usual))
+            self._n_inside += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._counting:
+            self._n_inside -= 1
+            if not self._n_inside:
+                self._allow(self._usual)
+
+    def _allow(self, counts: list[int]) -> None:
+        # The controller's own `limit` takes several times as long as a small solve.
+        for library, count in zip(self._libraries, counts, strict=True):
+            library.set_num_threads(count)
+
+
+ONE_CORE = _OneCore()
