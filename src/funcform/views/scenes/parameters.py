@@ -32,6 +32,9 @@ from funcform.views.scene import (
 )
 from funcform.views.slices import Slice
 
+# With more coefficients, room for the simultaneous band would flatten the rest.
+_MOST_FRAMED_JOINTLY = 12
+
 
 @dataclass(frozen=True, eq=False)
 class ParameterScenes:
@@ -148,7 +151,7 @@ def lines_scene(
         Path(grid, section.heights(region.coef), palette.BLUE, key="fit and pointwise band")
     )
     notes = list(section.notes)
-    if (covariance.n_clusters or np.inf) > fit.rank:
+    if has_joint := (covariance.n_clusters or np.inf) > fit.rank:
         paths += [
             Path(grid, edge, palette.MUTED, "dashed", "simultaneous band")
             for edge in section.band(covariance, region.level, simultaneous=True)
@@ -159,7 +162,9 @@ def lines_scene(
             "so the curves cover less than the simultaneous band."
         )
     lower, upper = section.band(covariance, region.level)
-    frame = section.band(covariance, 0.99)
+    # Among levels, a band that left the chart would seem to have one side only.
+    holds_joint = has_joint and bool(section.x.levels) and fit.rank <= _MOST_FRAMED_JOINTLY
+    frame = section.band(covariance, 0.99, simultaneous=holds_joint)
     x = Axis.around(section.x, finite_range(grid, left_out[0]))
     rows = np.array(section.cloud.y_range) if section.cloud else np.empty(0)
     if section.binned:

@@ -54,7 +54,7 @@ class Header(Tab):
         """Typed text that is no model. It stays, marked, so that a slip can be mended."""
         self._undo = host.button("Undo", "Take back the last step", editor.undo)
         self._redo = host.button("Redo", "Take the undone step again", editor.redo)
-        self._summary = controls.text("grow", "one-line")
+        self._summary = controls.text("grow", "headline")
         self._forms = FormsBar(editor, host)
         self._findings = FindingsBar(editor, host, show_terms)
         self._errors = host.button("", "Go back to classical errors", editor.set_errors)
