@@ -103,7 +103,7 @@ def test_a_power_of_the_response_means_lm():
 
 
 @pytest.mark.parametrize("formula", ["sold ~ x", "sold ~ x + z"])
-@pytest.mark.parametrize(("n", "is_poor"), [(40, True), (6000, False)])
+@pytest.mark.parametrize(("n", "is_poor"), [(40, True), (6000, False), (40_000, False)])
 def test_the_contour_is_where_the_profile_deviance_has_risen_by_chi_squared(formula, n, is_poor):
     data = outcomes(n, lambda x: 1.2 * x, 2)
     fit = ff.glm(formula, data)

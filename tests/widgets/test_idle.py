@@ -1,5 +1,9 @@
 import threading
 
+import numpy as np
+import pandas as pd
+
+import funcform as ff
 from funcform.widgets.idle import IdleWork
 
 
@@ -11,3 +15,19 @@ def test_the_latest_owner_goes_first_and_new_work_cancels_old(monkeypatch):
     second.start([lambda: 1 / 0, lambda: done.append("second")], [lambda: done.append("urgent")])
     assert finished.wait(10)
     assert done == ["urgent", "second", "first"]
+
+
+def test_on_many_rows_the_contour_follows_the_chart_and_nothing_else_moves(monkeypatch):
+    monkeypatch.setattr("funcform.widgets.parameters.running_kernel", lambda: True)
+    rng = np.random.default_rng(0)
+    x = rng.uniform(1, 5, 12_000)
+    table = pd.DataFrame({"x": x, "sold": rng.random(len(x)) < x / 6})
+    explorer = ff.ParameterExplorer(ff.glm("sold ~ x", table))
+    explorer.power = 2
+    first = explorer._picture.shown.figure("region").scene
+    explorer._complete()
+    last = explorer._picture.shown.figure("region").scene
+    drawn = [[p.key for p in scene.paths if len(p.x)] for scene in (first, last)]
+    assert drawn[1] == [*drawn[0], "likelihood"]
+    assert first.legend == last.legend
+    assert (first.x.low, first.y.high) == (last.x.low, last.y.high)

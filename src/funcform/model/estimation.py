@@ -128,9 +128,12 @@ def estimate(
             settled = max(settled, _SETTLED_IN_MANY)
     eta = family.start(y, weights) if start is None else start
     flat = _FLAT * (1.0 if weights is None else weights.mean())
+    # An infinite deviance is one that has not been needed yet.
     stepping, deviance, has_converged, separation = problem, np.inf, False, None
-    for _ in range(MOST_STEPS):
-        solution, step = _scoring_step(stepping, family, eta, coef)
+    for done in range(MOST_STEPS):
+        # R's errors come from the expected information. Steps by it can crawl, unless very near.
+        is_observed = coef is None or done > 0
+        solution, step = _scoring_step(stepping, family, eta, coef, is_observed)
         reach, fall = np.abs(step).max(), weighted(step, solution.weights) @ step
         if coef is not None and np.isinf(deviance) and reach > _SHORT:
             deviance = family.deviance(y, eta, weights)
@@ -143,7 +146,7 @@ def estimate(
         if refit_family:
             family = family.refitted(y, eta, weights, solution.df_residual)
         if family != before:
-            deviance = family.deviance(y, eta, weights)
+            deviance = np.inf
         is_still = reach < settled or (reach < 0.1 and fall < flat * 1e-3)
         # Under separation the steps stay long, until the weights are too small to count.
         if (reach > 0.1 and fall < flat) or (is_still and np.abs(eta).max() > _BEYOND_COUNTING):
@@ -153,8 +156,9 @@ def estimate(
         ):
             break
     assert coef is not None
-    if family.observed_ratios(y, eta) is not None:
-        # R's errors come from the expected information, though steps by it can crawl.
+    if np.isinf(deviance):
+        deviance = family.deviance(y, eta, weights)
+    if is_observed and family.observed_ratios(y, eta) is not None:
         solution = _scoring_step(stepping, family, eta, coef, observed=False)[0]
     rows, unbounded = separation or (None, None)
     solution = replace(solution, coef=coef, dispersion=family.known_dispersion, unbounded=unbounded)
@@ -162,7 +166,7 @@ def estimate(
 
 
 def _scoring_step(
-    problem: Problem, family: Family, eta: Floats, coef: Floats | None, observed: bool = True
+    problem: Problem, family: Family, eta: Floats, coef: Floats | None, observed: bool
 ) -> tuple[Solution, Floats]:
     """The working fit and the change in `eta`. Given `coef`, the fit is of the change alone."""
     response, weights = family.working(problem.y, eta, problem.weights)
@@ -192,11 +196,13 @@ def _descend(
     problem: Problem, family: Family, eta: Floats, step: Floats, before: float
 ) -> tuple[float, Floats, float]:
     """The share of the step that is taken, with the `eta` and deviance that it leads to."""
+    reach = np.abs(step).max()
     for share in 0.5 ** np.arange(_MOST_HALVINGS):
         moved = eta + share * step
-        deviance = family.deviance(problem.y, moved, problem.weights)
         # A short step cannot overshoot, though rounding may make it seem to.
-        if deviance <= before or share * np.abs(step).max() < _SHORT:
+        if share * reach < _SHORT:
+            return share, moved, np.inf
+        if (deviance := family.deviance(problem.y, moved, problem.weights)) <= before:
             break
     return share, moved, deviance
 

@@ -99,7 +99,7 @@ class ParameterExplorer(CuringExplorer):
         # plotnine is slow to load, and a live view has no need of it.
         from funcform.plots.parameters import side_by_side
 
-        shown = self._scenes(self._view(self._state), tuple(self.findings))
+        shown = self._scenes(self._view(self._state), tuple(self.findings), True)
         return side_by_side(shown.lines, shown.space)
 
     def code(self) -> str:
@@ -191,7 +191,8 @@ class ParameterExplorer(CuringExplorer):
             self._latest_findings = findings
         # Until its own are found, the last view's findings keep a rival region from blinking.
         allowed_for = findings if is_complete else self._latest_findings
-        shown, point = self._scenes(view, allowed_for), point_in(self._space, view, chosen["point"])
+        shown = self._scenes(view, allowed_for, is_complete)
+        point = point_in(self._space, view, chosen["point"])
         section, region = found.section, shown.region
         curve = Path(section.grid, section.heights(region.completed(point)), palette.VERMILION)
         surface = surface_scene(round(region.correlation, 6), region.terms, chosen["turn"])

@@ -237,7 +237,8 @@ class RelationshipExplorer(CuringExplorer):
         parts = [controls.code_line(str(self._space.formula(view)))]
         if view.merges:
             parts.append(controls.code_line(Collapse(view.grouping, view.merges).code()))
-        parts.append(controls.lines(self._remarks(chosen, view), "remark"))
+        if is_complete or not self._is_large:
+            parts.append(controls.lines(self._remarks(chosen, view), "remark"))
         notes = list(scene.notes)
         if chosen["adjust"] is True and not view.adjust:
             notes.append("No other column is worth adjusting for.")

@@ -134,6 +134,15 @@ def test_the_span_narrows_for_two_sharp_peaks_and_not_for_noise(n):
     assert spans.count(0.75) >= 19
 
 
+@pytest.mark.parametrize("n", [2000, 50_000])
+def test_the_span_narrows_for_a_wave_among_untied_rows(n):
+    rng = np.random.default_rng(n)
+    x = rng.uniform(0, 30, n)
+    pooled = SortedRows(x).pool(5 * np.sin(x) + x + rng.normal(size=n))
+    (curve,) = pooled.curves(span=pooled.fitting_span)
+    assert np.abs(curve.fit - 5 * np.sin(curve.x) - curve.x).mean() < 0.3
+
+
 def test_the_diamonds_keep_the_usual_span(diamonds):
     for name in ("carat", "depth", "table", "x"):
         rows, price = SortedRows(diamonds[name].to_numpy()), diamonds["price"].to_numpy()

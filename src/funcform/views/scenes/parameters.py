@@ -45,13 +45,13 @@ class ParameterScenes:
 
 
 def parameter_scenes(
-    space: ParameterSpace, view: ParameterView, findings: Sequence[Finding]
+    space: ParameterSpace, view: ParameterView, findings: Sequence[Finding], is_complete: bool
 ) -> ParameterScenes:
     """An explorer's view: the data with its curves, and the region with any overlay."""
     found, region = space.refitted(view), space.region(view)
     cloud, about_cloud = space.overlay(view)
     lines = lines_scene(found.section, region, left_out=found.left_out)
-    shown = region_scene(found.fit, region, cloud, findings)
+    shown = region_scene(found.fit, region, cloud, findings, is_complete)
     return ParameterScenes(region, lines, shown, about_cloud)
 
 
@@ -60,8 +60,12 @@ def region_scene(
     region: Region,
     cloud: pd.DataFrame | None = None,
     findings: Sequence[Finding] | None = None,
+    is_complete: bool = True,
 ) -> Scene:
-    """The region with the single intervals, any rival region, and any cloud of estimates."""
+    """The region with the single intervals, any rival region, and any cloud of estimates.
+
+    Until it `is_complete`, the likelihood's contour has only its place in the legend.
+    """
     regions, notes = _regions_to_show(fit, region, findings)
     paths = []
     for (name, each), color in zip(regions.items(), (palette.BLUE, palette.ORANGE), strict=False):
@@ -72,13 +76,14 @@ def region_scene(
 
     extent, estimates = [each.box(_frame_reach(each)) for each in regions.values()], None
     if not fit.fitted_family.is_gaussian and not fit.is_separated:
-        classical = regions.get("classical", region)
-        contour = likelihood_contour(fit, classical)
-        across, up = contour.outline.T
-        paths.append(Path(across, up, palette.GREEN, key="likelihood"))
-        extent.append(contour.outline)
-        if contour.sentence and classical is region:
-            notes.append(contour.sentence)
+        classical, outline = regions.get("classical", region), np.empty((0, 2))
+        if is_complete:
+            contour = likelihood_contour(fit, classical)
+            outline = contour.outline
+            if contour.sentence and classical is region:
+                notes.append(contour.sentence)
+        paths.append(Path(outline[:, 0], outline[:, 1], palette.GREEN, key="likelihood"))
+        extent.append(outline)
     if cloud is not None:
         points = np.column_stack([get_column(cloud, term) for term in region.terms])
         points = points[~np.isnan(points).any(axis=1)]
