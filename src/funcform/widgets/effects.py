@@ -109,13 +109,16 @@ class EffectExplorer(FramedExplorer):
         self._show_models((*self._state["models"], cured))
 
     def _show_models(self, models: tuple[_Model, ...]) -> None:
-        """Values that were moved stay where they are, if the new model has them."""
-        coded, kept = models[-1].fit.coded, {}
+        self._change({"models": models, "at": self.moved_within(models[-1].fit)})
+
+    def moved_within(self, fit: Fit) -> dict[str, Any]:
+        """The values that were moved, and that another model has too."""
+        kept = {}
         for name, value in self.moved.items():
             with suppress(FuncformError):
-                read_point(coded, {name: value})
+                read_point(fit.coded, {name: value})
                 kept[name] = value
-        self._change({"models": models, "at": kept})
+        return kept
 
     @property
     def prediction(self) -> pd.DataFrame:

@@ -1,7 +1,5 @@
 """The explorer inside the Judge tab's Effects view, over the model's sentences."""
 
-from contextlib import suppress
-
 from funcform.display import html_lines
 from funcform.errors import FuncformError
 from funcform.model.fit import Fit
@@ -23,7 +21,7 @@ class ModelEffects(EffectExplorer):
             sentences.value = html_lines([str(error)])
         self.children = (*self.children, sentences)
         if earlier is not None:
-            self._carry_over(earlier)
+            self.set(level=earlier.level, at=earlier.moved_within(self.fit))
 
     def code(self) -> str:
         """The workbench's, which alone knows how the table was prepared."""
@@ -32,10 +30,3 @@ class ModelEffects(EffectExplorer):
     def _finding_lines(self, fit: Fit) -> str:
         """They stand above the tabs."""
         return ""
-
-    def _carry_over(self, earlier: "ModelEffects") -> None:
-        """Values that were moved stay where they are, if the new model has them."""
-        self.level = earlier.level
-        for name, value in earlier.moved.items():
-            with suppress(FuncformError):
-                self.at = self.at | {name: value}
