@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from funcform.data.aliases import Bools, Floats, Ints
+from funcform.data.aliases import Floats, Ints
 from funcform.data.tables import as_series, describe_rows, get_column
 from funcform.errors import FuncformError
 
@@ -86,8 +86,8 @@ def as_numbers(values: Any, name: str = "values") -> Floats:
         return as_numbers(column.map(lambda v: Decimal(v) if isinstance(v, int) else v))
 
 
-def finite_numbers(values: Any, name: str = "values", where: Bools | None = None) -> Floats:
-    """As `as_numbers`, refusing a column with no value, or infinite in rows `where` it counts.
+def finite_numbers(values: Any, name: str = "values", weights: Floats | None = None) -> Floats:
+    """As `as_numbers`, refusing a column with no value, or infinite in a row that has weight.
 
     In any other row, infinity is read as missing.
     """
@@ -95,13 +95,13 @@ def finite_numbers(values: Any, name: str = "values", where: Bools | None = None
     numbers = as_numbers(column)
     if len(numbers) and np.isfinite(numbers).all():
         return numbers
-    if (infinite := np.isinf(numbers) & (True if where is None else where)).any():
+    if (infinite := np.isinf(numbers) & (True if weights is None else weights > 0)).any():
         raise FuncformError(
             f"{column.name} is infinite in {describe_rows(infinite, column.index)}. "
             "Filter those rows, or replace the values with NaN."
         )
     require_values(column)
-    return numbers if where is None else np.where(np.isinf(numbers), np.nan, numbers)
+    return numbers if weights is None else np.where(np.isinf(numbers), np.nan, numbers)
 
 
 def require_values(column: pd.Series) -> None:

@@ -10,6 +10,11 @@ from funcform.model.solution import Solution
 MAX_CELLS = 100_000_000
 
 
+def lag_correlation(values: Floats) -> float:
+    """Of each value with the next, measured about 0."""
+    return float(values[1:] @ values[:-1] / (values @ values or np.inf))
+
+
 def can_estimate(solution: Solution) -> bool:
     n = len(solution.residuals)
     return 2 * solution.rank + 2 <= n and n * solution.rank <= MAX_CELLS

@@ -212,8 +212,7 @@ class Workspace:
         return column_kind(get_column(self.table, name))
 
     def _numbers(self, name: str) -> Floats:
-        counting = None if self.weights is None else self.weights > 0
-        return finite_numbers(get_column(self.table, name), where=counting)
+        return finite_numbers(get_column(self.table, name), weights=self.weights)
 
     def _factor(self, name: str, merges: Merges) -> pd.Categorical:
         if merges:

@@ -12,6 +12,7 @@ from funcform.analysis.shapes.source import Source
 from funcform.data.aliases import Floats
 from funcform.formula.bases import waves
 from funcform.formula.expression import call
+from funcform.model.autocorrelation import lag_correlation
 from funcform.model.cross_products import find_basis, weighted
 
 MOST_PAIRS = 5
@@ -117,7 +118,7 @@ def _periods(source: Source, scores: Floats, noise: float, on_curve: bool) -> Pe
 
 def _neighbours_agree(sums: Floats) -> bool:
     """Whether the residuals at one value are like those at the next, as any slow wave has them."""
-    return bool(sums[1:] @ sums[:-1] > _LEAST_AGREEMENT * (sums @ sums))
+    return lag_correlation(sums) > _LEAST_AGREEMENT
 
 
 def _refined(frequency: float, x: Floats, scores: Floats, step: float) -> float:

@@ -15,6 +15,7 @@ from funcform.formula.evaluation import Learned, evaluate
 from funcform.formula.expression import Column, Expression
 from funcform.formula.functions import gives_levels
 from funcform.formula.parsing import Term
+from funcform.model.autocorrelation import lag_correlation
 
 MOST_CELLS, MOST_CODES = 1024, 31
 _BINS = 6
@@ -136,9 +137,7 @@ class Source:
         """
         if not self.is_time or len(self.distinct) < len(self.values):
             return 1.0
-        series = residuals[self._order]
-        lagged = float(series[1:] @ series[:-1] / (series @ series or np.inf))
-        correlation = min(max(lagged, 0.0), _MOST_CORRELATION)
+        correlation = min(max(lag_correlation(residuals[self._order]), 0.0), _MOST_CORRELATION)
         return (1 + correlation) / (1 - correlation)
 
     def blocks(self, variables: Iterable[Expression]) -> dict[Term, Floats]:

@@ -72,8 +72,7 @@ def read_rows(x: Any, y: Any, weights: Any) -> Rows:
     if isinstance(weights, str):
         raise FuncformError(f"weights must be one number a row here, such as data[{weights!r}].")
     weights = None if weights is None else as_weights(weights, x_column.to_frame())
-    counting = None if weights is None else weights > 0
-    columns = [finite_numbers(column, where=counting) for column in (x_column, y_column)]
+    columns = [finite_numbers(column, weights=weights) for column in (x_column, y_column)]
     if weights is not None:
         columns.append(weights)
     missing = np.logical_or.reduce([np.isnan(column) for column in columns])

@@ -4,6 +4,7 @@ import numpy as np
 
 from funcform.data.aliases import Floats
 from funcform.data.names import is_named_as_label
+from funcform.model.autocorrelation import lag_correlation
 from funcform.model.findings.evidence import Evidence
 from funcform.model.findings.groupings import FEW_LEVELS, Grouping, Likeness, has_fractions
 
@@ -48,7 +49,7 @@ def _has_a_shape(values: Floats, sizes: Floats) -> bool:
     if abs(np.median(values) - (values[0] + values[-1]) / 2) > 0.25 * (values[-1] - values[0]):
         return True
     logs = np.log(sizes) - np.log(sizes).mean()
-    is_smooth = logs[1:] @ logs[:-1] > max(0.3, 1.5 / np.sqrt(len(logs))) * (logs @ logs)
+    is_smooth = lag_correlation(logs) > max(0.3, 1.5 / np.sqrt(len(logs)))
     return bool(is_smooth and logs.std() > 0.35)
 
 

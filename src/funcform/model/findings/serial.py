@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from funcform.data.aliases import Floats
-from funcform.model.autocorrelation import can_estimate
+from funcform.model.autocorrelation import can_estimate, lag_correlation
 from funcform.model.covariance import autocorrelated
 from funcform.model.findings.evidence import Evidence
 from funcform.model.findings.finding import Cure, Finding
@@ -31,7 +31,7 @@ def find_serial_correlation(evidence: Evidence) -> Iterator[Finding]:
         yield Finding(
             "serial",
             f"Neighbouring rows in {timeline.name} are alike (their residuals correlate by "
-            f"{_lag_correlation(in_order):.2f}), so the errors are too small: allowing for that, "
+            f"{_autocorrelation(in_order):.2f}), so the errors are too small: allowing for that, "
             f'{size[1]}; use vcov="HAC".',
             size[0],
             timeline.column,
@@ -39,15 +39,14 @@ def find_serial_correlation(evidence: Evidence) -> Iterator[Finding]:
         )
 
 
-def _lag_correlation(values: Floats) -> float:
-    values = values - values.mean()
-    return float(values[1:] @ values[:-1] / (values @ values or np.inf))
+def _autocorrelation(values: Floats) -> float:
+    return lag_correlation(values - values.mean())
 
 
 def _are_alike(residuals: Floats, n_curves: int = 0) -> bool:
     """Each column of a curve that was fitted takes about 1/n from the correlation."""
     n = len(residuals)
-    correlation = _lag_correlation(clipped(residuals)) + n_curves / n
+    correlation = _autocorrelation(clipped(residuals)) + n_curves / n
     return correlation > max(_LEAST_CORRELATION, -special.ndtri(_CHANCE) / np.sqrt(n))
 
 
