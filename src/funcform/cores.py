@@ -1,14 +1,20 @@
-"""Keep linear algebra to one core, where more would be slower.
+"""Keep each call of linear algebra to one core, and share out large jobs in parts instead.
 
 NumPy and SciPy each bring a BLAS whose threads spin between calls. In a run of short calls they
 fight one another, and a browser, for the cores.
 """
 
 import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ContextDecorator
 from functools import cached_property
+from typing import TypeVar
 
 from threadpoolctl import LibController, ThreadpoolController
+
+_Part = TypeVar("_Part")
+_Result = TypeVar("_Result")
 
 
 class _OneCore(ContextDecorator):
@@ -22,6 +28,11 @@ class _OneCore(ContextDecorator):
     def _libraries(self) -> list[LibController]:
         """Found at first use, when both are loaded."""
         return ThreadpoolController().select(user_api="blas").lib_controllers
+
+    @property
+    def n_allowed(self) -> int:
+        """From inside the limit, the threads that BLAS has outside it."""
+        return min(self._usual, default=1)
 
     def __enter__(self) -> None:
         with self._counting:
@@ -43,3 +54,9 @@ class _OneCore(ContextDecorator):
 
 
 ONE_CORE = _OneCore()
+
+
+def share_out(work: Callable[[_Part], _Result], parts: Iterable[_Part]) -> list[_Result]:
+    """Each part's result, in order. It uses no more cores than BLAS was allowed."""
+    with ONE_CORE, ThreadPoolExecutor(ONE_CORE.n_allowed) as pool:
+        return list(pool.map(work, parts))

@@ -104,6 +104,11 @@ def finite_numbers(values: Any, name: str = "values", weights: Floats | None = N
     return numbers if weights is None else np.where(np.isinf(numbers), np.nan, numbers)
 
 
+def largest_size(values: Floats) -> float:
+    """The largest absolute value, or NaN if any is missing or there is none."""
+    return max(values.max(), -values.min()) if values.size else np.nan
+
+
 def require_values(column: pd.Series) -> None:
     """Refuse a column with no rows, or with every value missing."""
     if column.empty:

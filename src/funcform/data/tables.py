@@ -72,7 +72,7 @@ def with_own_copy(frame: pd.DataFrame, names: Collection[str]) -> pd.DataFrame:
 
     Of a large table only the named columns are copied, since a model may use very few of them.
     """
-    if frame.size <= _MOST_CELLS_COPIED:
+    if frame.size <= _MOST_CELLS_COPIED or frame.shape[1] <= 1.5 * len(names):
         return frame.copy()
     frame = frame.copy(deep=False)
     for place in np.flatnonzero(frame.columns.isin(names)).tolist():

@@ -18,17 +18,17 @@ Learned: TypeAlias = dict[Expression, Settings]
 """What functions such as `scale` took from the fitted table, to be reused on new rows."""
 
 
-def is_factor(variable: Expression, frame: pd.DataFrame) -> bool:
-    """Whether the variable enters a model as one constant for each level."""
+def is_factor(variable: Expression, column: pd.Series) -> bool:
+    """Whether a variable of this column enters a model as one constant for each level."""
     if isinstance(variable, Column):
-        return column_kind(get_column(frame, variable.name)) == "factor"
+        return column_kind(column) == "factor"
     return gives_levels(variable)
 
 
 def factor_variable(table: pd.DataFrame, column: str) -> Expression:
     """A column as a formula's factor: itself or, if it holds numbers, `factor(column)`."""
     plain = Column(column)
-    return plain if is_factor(plain, table) else call("factor", plain)
+    return plain if is_factor(plain, get_column(table, column)) else call("factor", plain)
 
 
 def evaluate(variable: Expression, columns: Mapping[str, Floats], learned: Learned) -> Floats:

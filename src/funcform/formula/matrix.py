@@ -4,7 +4,7 @@ A factor's dummy columns are stored as one code a row, and products with them ar
 so their cost does not grow with the number of levels. All work goes chunk by chunk, in cache.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, combinations
 from typing import overload
@@ -13,10 +13,14 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import blas
 
+from funcform.cores import share_out
 from funcform.data.aliases import Bools, Floats, Ints
+from funcform.data.chunks import ROWS_IN_CACHE, chunks
 
 _CHUNK_CELLS = 1 << 18
-_WIDE = 32
+_NARROW, _WIDE = 7, 32
+# The parts are the same on any machine, so that the sums are too.
+_PARTS, _PRODUCTS_WORTH_SHARING = 4, 200_000_000
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,19 @@ class Dummies:
             return weights if self.values is None else self.values
         return self.values * weights
 
+    def indexed(self, rows: slice) -> "Dummies":
+        """Some rows, with codes of the type that NumPy indexes by."""
+        taken = self.take(rows)
+        return Dummies(taken.cells.astype(np.intp), self.places, taken.values)
+
+    def product(self, padded: Floats) -> Floats:
+        """These columns times their coefficients, from all the matrix's and a last one of 0."""
+        return self.times(padded[self.places].take(self.cells))
+
+    def sums(self, values: Floats | None) -> Floats:
+        """Each cell's sum of some values."""
+        return sums_by(self.cells, values, len(self.places))
+
 
 @dataclass(frozen=True)
 class Matrix:
@@ -60,9 +77,9 @@ class Matrix:
     def of_rows(rows: Floats) -> "Matrix":
         return Matrix(len(rows), rows.shape[1], dict(enumerate(rows.T)))
 
-    def take(self, rows: Ints | Bools) -> "Matrix":
+    def take(self, rows: slice | Ints | Bools) -> "Matrix":
         """The matrix of some of the rows."""
-        n_rows = int(rows.sum()) if rows.dtype == bool else len(rows)
+        n_rows = np.broadcast_to(True, self.n_rows)[rows].size
         plain = {place: column[rows] for place, column in self.plain.items()}
         dummies = tuple(each.take(rows) for each in self.dummies)
         return replace(self, n_rows=n_rows, plain=plain, dummies=dummies)
@@ -93,8 +110,8 @@ class Matrix:
 
     def chunks(self, width: int | None = None) -> Iterator[slice]:
         """Runs of rows short enough for `width` columns of them to stay in cache."""
-        size = min(max(_CHUNK_CELLS // (width or self.n_columns), 4096), 1 << 15)
-        return (slice(at, min(at + size, self.n_rows)) for at in range(0, self.n_rows, size))
+        size = min(max(_CHUNK_CELLS // (width or self.n_columns), 4096), ROWS_IN_CACHE)
+        return chunks(self.n_rows, size)
 
     def dense(self, rows: slice | None = None) -> Floats:
         """Some rows written out, transposed: one row of the result for each column."""
@@ -110,48 +127,31 @@ class Matrix:
 
     def times(self, coefficients: Floats) -> Floats:
         """X b."""
-        padded, result = np.append(coefficients, 0.0), np.empty(self.n_rows)
-        for rows, places, block, dummies in self._pieces(sum_all=True):
-            total = np.dot(padded[places], block, out=result[rows])
-            for each in dummies:
-                total += each.times(padded[each.places].take(each.cells))
+        padded, result = np.append(coefficients, 0.0), np.zeros(self.n_rows)
+        for rows in chunks(self.n_rows):
+            total = result[rows]
+            for place, column in self._plain_in(rows):
+                blas.daxpy(column, total, a=padded[place])
+            for each in self.dummies:
+                total += each.indexed(rows).product(padded)
         return result
 
     def transposed_times(self, values: Floats) -> Floats:
         """X' v."""
         result = np.zeros(self.n_columns + 1)
-        for rows, places, block, dummies in self._pieces(sum_all=True):
-            result[places] += block @ values[rows]
-            for each in dummies:
-                result[each.places] += _sums(each, each.times(values[rows]))
+        for rows in chunks(self.n_rows):
+            for place, column in self._plain_in(rows):
+                result[place] += np.dot(column, values[rows])
+            for each in (each.indexed(rows) for each in self.dummies):
+                result[each.places] += each.sums(each.times(values[rows]))
         return result[:-1]
-
-    def round_trip(
-        self, coefficients: Floats, turn: Callable[[slice, Floats], Floats]
-    ) -> tuple[Floats, Floats]:
-        """X b, and X' v for the v that `turn` makes of it, in one pass and without any shifts."""
-        padded, products = np.append(coefficients, 0.0), np.zeros(self.n_rows)
-        result = np.zeros(self.n_columns + 1)
-        for rows in self.chunks(8):
-            plain = {place: column[rows] for place, column in self.plain.items()}
-            dummies, total = _indexed(self.dummies, rows), products[rows]
-            for place, column in plain.items():
-                blas.daxpy(column, total, a=padded[place])
-            for each in dummies:
-                total += each.times(padded[each.places].take(each.cells))
-            values = turn(rows, total)
-            for place, column in plain.items():
-                result[place] += blas.ddot(column, values)
-            for each in dummies:
-                result[each.places] += _sums(each, each.times(values))
-        return products, result[:-1]
 
     def sums_by(self, groups: Ints, n_groups: int, values: Floats) -> Floats:
         """X' v within each group of rows: one column of the result for each group."""
         result = np.zeros((self.n_columns + 1, n_groups))
         by, column = Dummies(groups.astype(np.intp), np.arange(n_groups)), np.empty(self.n_rows)
         for place in self.plain:
-            result[place] = _sums(by, self._read(place, slice(None), column) * values)
+            result[place] = by.sums(self._read(place, slice(None), column) * values)
         for each in self.dummies:
             result[each.places] = _cross_sums(each, by, values)
         return result[:-1]
@@ -169,6 +169,17 @@ class Matrix:
 
     def gram(self, weights: Floats | None = None) -> Floats:
         """X' W X."""
+        is_dense = len(self.plain) > max(2 * _NARROW, self.n_columns / 4)
+        if not is_dense or self.n_rows * len(self.plain) ** 2 < _PRODUCTS_WORTH_SHARING:
+            return self._gram(weights)
+
+        def of_part(rows: slice) -> Floats:
+            return Matrix._gram(self.take(rows), None if weights is None else weights[rows])
+
+        size = max(-(-self.n_rows // _PARTS), 4 * self.n_columns)
+        return np.sum(share_out(of_part, chunks(self.n_rows, size)), axis=0)
+
+    def _gram(self, weights: Floats | None) -> Floats:
         within = np.zeros((self.n_columns + 1,) * 2)
         between = np.zeros_like(within)
         for rows, places, block, dummies in self._pieces():
@@ -180,11 +191,11 @@ class Matrix:
                 weighted = block * np.sqrt(weight) if dummies else block
             else:
                 weighted = block if weight is None else block * weight
-                within[np.ix_(places, places)] += weighted @ block.T
+                within[np.ix_(places, places)] += _products(weighted, block)
             for each in dummies:
-                within[each.places, each.places] += _sums(each, each.times(each.times(weight)))
+                within[each.places, each.places] += each.sums(each.times(each.times(weight)))
                 for place, column in zip(places, weighted, strict=True):
-                    between[place, each.places] += _sums(each, each.times(column))
+                    between[place, each.places] += each.sums(each.times(column))
             for first, second in combinations(dummies, 2):
                 between[np.ix_(first.places, second.places)] += _cross_sums(first, second, weight)
         return (within + between + between.T)[:-1, :-1]
@@ -209,13 +220,18 @@ class Matrix:
     def _read(self, place: int, rows: slice, out: Floats) -> Floats:
         return np.subtract(self.plain[place][rows], (self.shifts or {}).get(place, 0.0), out=out)
 
-    def _pieces(self, sum_all: bool = False) -> Iterator[tuple[slice, Ints, Floats, list[Dummies]]]:
+    def _plain_in(self, rows: slice) -> Iterator[tuple[int, Floats]]:
+        shifts = self.shifts or {}
+        for place, column in self.plain.items():
+            yield place, column[rows] - shifts[place] if shifts.get(place) else column[rows]
+
+    def _pieces(self) -> Iterator[tuple[slice, Ints, Floats, list[Dummies]]]:
         """For each chunk: its rows, a dense block with its places, and the dummies left as codes.
 
         Sums by level cost a pass for each pair of terms, so in a model of many terms the small
         factors are written out for BLAS instead.
         """
-        few = 0 if sum_all else len(self.plain) + len(self.dummies) - 2
+        few = len(self.plain) + len(self.dummies) - 2
         coded = [each for each in self.dummies if len(each.places) > few]
         written = [
             (place, each, cell)
@@ -233,13 +249,17 @@ class Matrix:
                 out[:] = each.cells[rows] == cell
                 if each.values is not None:
                     out *= each.values[rows]
-            yield rows, places, block, _indexed(coded, rows)
+            yield rows, places, block, [each.indexed(rows) for each in coded]
 
 
-def _indexed(dummies: Iterable[Dummies], rows: slice) -> list[Dummies]:
-    """Some rows, with codes of the type that NumPy indexes by."""
-    taken = (each.take(rows) for each in dummies)
-    return [replace(each, cells=each.cells.astype(np.intp)) for each in taken]
+def _products(weighted: Floats, block: Floats) -> Floats:
+    """`weighted @ block.T`, which is symmetric. BLAS takes a few columns faster one at a time."""
+    if len(block) > _NARROW:
+        return weighted @ block.T
+    products = np.empty((len(block),) * 2)
+    for index, column in enumerate(weighted):
+        products[index, index:] = products[index:, index] = block[index:] @ column
+    return products
 
 
 def ones(n_rows: int) -> Floats:
@@ -258,10 +278,6 @@ def sums_by(groups: Ints, values: Floats | None, n_groups: int) -> Floats:
     sums = np.zeros(n_groups)
     np.add.at(sums, groups, 1.0 if values is None else values)
     return sums
-
-
-def _sums(dummies: Dummies, values: Floats | None) -> Floats:
-    return sums_by(dummies.cells, values, len(dummies.places))
 
 
 def _cell_pairs(first: Dummies, second: Dummies) -> Ints:

@@ -22,7 +22,6 @@ from funcform.formula.parsing import term_columns
 from funcform.formula.precision import relative_rounding
 from funcform.formula.transforms import Transform, find_breaks, find_transform
 from funcform.model.cross_products import weighted
-from funcform.model.responses import take_response
 from funcform.model.spec import Spec
 from funcform.text import listing, spoken
 
@@ -42,7 +41,7 @@ class CodedRows:
     def __init__(self, spec: Spec) -> None:
         self.spec, self.formula = spec, spec.formula
         table, weights = spec.table, spec.weights
-        self.response = response = take_response(self.formula.response, table, spec.family)
+        self.response = response = spec.response
         labelled = response.columns(table) if response.labels else {}
         if spec.rows is not None:
             table = table.loc[spec.rows, table.columns.isin(self.formula.columns)]

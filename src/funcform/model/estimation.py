@@ -1,13 +1,15 @@
 """Maximum likelihood for any family, by iteratively reweighted least squares."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from funcform.cores import ONE_CORE
 from funcform.data.aliases import Bools, Floats, Ints
-from funcform.model.cross_products import total_squares, weighted
+from funcform.data.chunks import by_chunks
+from funcform.data.columns import largest_size
+from funcform.model.cross_products import total_squares
 from funcform.model.family import Family
 from funcform.model.least_squares import solve
 from funcform.model.problem import Problem
@@ -20,11 +22,11 @@ _SETTLED = 1e-6
 # Over many rows, the errors in the last weights average out.
 _SETTLED_IN_MANY = 1e-4
 _ROUGHLY, _SHORT = 0.1, 1e-4
+# For a sample. Under separation every step is at least 1 long.
+_AS_A_GUIDE = 0.9
 # A fall in deviance, in rows of average weight, that no longer changes any finite estimate.
 _FLAT = 1e-9
 _CERTAIN, _BEYOND_COUNTING = 1e-7, 30
-# Far above a small count the likelihood is nearly straight, and a full Newton step would fly off.
-_LEAST_RATIO = 0.1
 _MOST_HALVINGS = 30
 
 
@@ -37,7 +39,6 @@ class Estimation:
     """With its own parameter fitted."""
     solution: Solution
     """The last least-squares step, whose weights and residuals are the working ones."""
-    deviance: float
     linked: Floats | None = None
     has_converged: bool = True
     separated: Bools | None = None
@@ -51,6 +52,12 @@ class Estimation:
     def eta(self) -> Floats:
         """The fitted values on the link's scale, with any offset."""
         return self.problem.y - self.solution.residuals if self.linked is None else self.linked
+
+    @cached_property
+    def deviance(self) -> float:
+        if self.linked is None:
+            return self.solution.rss
+        return max(self.family.deviance(self.problem.y, self.linked, self.problem.weights), 0.0)
 
     @cached_property
     def means(self) -> Floats:
@@ -119,13 +126,15 @@ def estimate(
     family, y, weights = problem.family, problem.y, problem.weights
     if family.is_gaussian:
         solution = problem.least_squares(y, weights)
-        return Estimation(problem, family, solution, solution.rss)
+        return Estimation(problem, family, solution)
     coef = None
     if start is None and (picked := sample_rows(problem)) is not None:
-        sample = estimate(problem.take(picked), None, refit_family, _ROUGHLY)
+        sample = estimate(problem.take(picked), None, refit_family, _AS_A_GUIDE)
         if sample.is_finite:
-            coef, start, family = approach(problem, sample.solution, sample.family, refit_family)
             settled = max(settled, _SETTLED_IN_MANY)
+            coef, start, family = approach(
+                problem, sample.solution, sample.family, refit_family, settled
+            )
     eta = family.start(y, weights) if start is None else start
     flat = _FLAT * (1.0 if weights is None else weights.mean())
     # An infinite deviance is one that has not been needed yet.
@@ -134,10 +143,11 @@ def estimate(
         # R's errors come from the expected information. Steps by it can crawl, unless very near.
         is_observed = coef is None or done > 0
         solution, step = _scoring_step(stepping, family, eta, coef, is_observed)
-        reach, fall = np.abs(step).max(), weighted(step, solution.weights) @ step
+        reach = largest_size(step)
+        fall = np.inf if coef is None else solution.effects @ solution.effects
         if coef is not None and np.isinf(deviance) and reach > _SHORT:
             deviance = family.deviance(y, eta, weights)
-        share, eta, deviance = _descend(problem, family, eta, step, deviance)
+        share, eta, deviance = _descend(problem, family, eta, step, reach, deviance)
         coef = solution.coef if coef is None else coef + share * solution.coef
         if solution.rank == len(coef):
             # Columns that were distinct stay so, however small separation makes some weights.
@@ -149,37 +159,32 @@ def estimate(
             deviance = np.inf
         is_still = reach < settled or (reach < 0.1 and fall < flat * 1e-3)
         # Under separation the steps stay long, until the weights are too small to count.
-        if (reach > 0.1 and fall < flat) or (is_still and np.abs(eta).max() > _BEYOND_COUNTING):
+        if (reach > 0.1 and fall < flat) or (is_still and largest_size(eta) > _BEYOND_COUNTING):
             separation = _separation(problem, family, eta, solution)
         if has_converged := bool(
             separation or (is_still and _is_near(family, before, eta, settled))
         ):
             break
     assert coef is not None
-    if np.isinf(deviance):
-        deviance = family.deviance(y, eta, weights)
-    if is_observed and family.observed_ratios(y, eta) is not None:
+    if is_observed and not family.is_canonical:
         solution = _scoring_step(stepping, family, eta, coef, observed=False)[0]
     rows, unbounded = separation or (None, None)
     solution = replace(solution, coef=coef, dispersion=family.known_dispersion, unbounded=unbounded)
-    return Estimation(problem, family, solution, max(deviance, 0.0), eta, has_converged, rows)
+    return Estimation(problem, family, solution, eta, has_converged, rows)
 
 
 def _scoring_step(
     problem: Problem, family: Family, eta: Floats, coef: Floats | None, observed: bool
 ) -> tuple[Solution, Floats]:
     """The working fit and the change in `eta`. Given `coef`, the fit is of the change alone."""
-    response, weights = family.working(problem.y, eta, problem.weights)
     if coef is None:
-        solution = problem.least_squares(response, weights)
+        solution = problem.least_squares(*family.working(problem.y, eta, problem.weights))
         return solution, problem.eta_at(solution.coef) - eta
-    response -= eta
-    if observed and (ratios := family.observed_ratios(problem.y, eta)) is not None:
-        ratios = np.maximum(ratios, _LEAST_RATIO)
-        response, weights = response / ratios, weights * ratios
+    linearised = partial(family.linearised, observed=observed)
+    response, weights = by_chunks(linearised, problem.y, eta, problem.weights)
     solution = solve(problem.matrix, response, weights, problem.intercept, problem.rounding, False)
     # A row that is fitted very badly has a residual too large to subtract from.
-    if max(response.max(), -response.min()) > 1e6:
+    if largest_size(response) > 1e6:
         return solution, problem.matrix.times(solution.coef)
     return solution, np.subtract(response, solution.residuals, out=response)
 
@@ -193,12 +198,11 @@ def _is_near(family: Family, before: Family, eta: Floats, tolerance: float) -> b
 
 
 def _descend(
-    problem: Problem, family: Family, eta: Floats, step: Floats, before: float
+    problem: Problem, family: Family, eta: Floats, step: Floats, reach: float, before: float
 ) -> tuple[float, Floats, float]:
     """The share of the step that is taken, with the `eta` and deviance that it leads to."""
-    reach = np.abs(step).max()
     for share in 0.5 ** np.arange(_MOST_HALVINGS):
-        moved = eta + share * step
+        moved = eta + (step if share == 1 else share * step)
         # A short step cannot overshoot, though rounding may make it seem to.
         if share * reach < _SHORT:
             return share, moved, np.inf

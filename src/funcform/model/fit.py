@@ -80,7 +80,7 @@ class Fit:
         """The `Family`, with any θ or dispersion as estimated."""
         self.working_weights = solution.weights
         self.rank, self.df_residual = solution.rank, solution.df_residual
-        self.deviance, self.dispersion = estimation.deviance, solution.variance
+        self.dispersion = solution.variance
         self.estimates = solution.coef
         """The coefficients as an array, in which a redundant one is 0."""
         self._covariances: dict[Errors, Covariance] = {}
@@ -134,6 +134,11 @@ class Fit:
     def working_y(self) -> Floats:
         """What the coefficients are the least-squares fit of, with `working_weights`."""
         return self._estimation.working_y
+
+    @property
+    def deviance(self) -> float:
+        """For `lm`, the residual sum of squares."""
+        return self._estimation.deviance
 
     @property
     def null_deviance(self) -> float:

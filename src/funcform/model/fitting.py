@@ -54,7 +54,7 @@ def glm(
     """
     spec = Spec.read(formula, data, weights, Errors.read(vcov, cluster, time))
     response = take_response(spec.formula.response, spec.table, family, for_glm=True)
-    fit = Fit(replace(spec, family=response.family))
+    fit = Fit(replace(spec, family=response.family, taken=response))
     warn_of(fit.problems)
     return fit
 

@@ -77,6 +77,11 @@ class Response:
         column = get_column(table, self.name)
         if self.labels in (("0", "1"), ("False", "True")) and _holds_numbers(column):
             return {self.name: as_numbers(column)}
+        if isinstance(column.dtype, pd.StringDtype):
+            values = (column == self.labels[1]).to_numpy(float, na_value=np.nan)
+            return {
+                self.name: np.where(column.isna(), np.nan, values) if column.hasnans else values
+            }
         factor = as_predictor_factor(column)
         is_yes = [level_name(level) == self.labels[1] for level in factor.categories.tolist()]
         return {self.name: np.array([*is_yes, np.nan])[factor.codes]}

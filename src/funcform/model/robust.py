@@ -28,7 +28,7 @@ _RIDGE = 1e-10
 def estimate_robustly(problem: Problem) -> Estimation:
     plain = problem.least_squares(problem.y, problem.weights)
     if not plain.rss or not plain.rank:
-        return Estimation(problem, problem.family, plain, plain.rss)
+        return Estimation(problem, problem.family, plain)
     n, residuals = len(problem.y), plain.weighted_residuals
     if plain.rank > min(MAX_COEFFICIENTS, n / 2):
         raise FuncformError(
@@ -49,7 +49,7 @@ def estimate_robustly(problem: Problem) -> Estimation:
         exact = _moved(plain, step, left, 0.0)
         weights, meat = (np.abs(left) < 1e4 * floor).astype(float), np.zeros((plain.rank,) * 2)
         exact = replace(exact, robust=Downweighting(weights, exact, meat))
-        return Estimation(problem, problem.family, exact, 0.0)
+        return Estimation(problem, problem.family, exact)
     first, has_converged = left / scale, False
     for _ in range(_MOST_STEPS):
         before, (step, left) = step, _reweighted(plain, step, left, _M_REACH * scale)
@@ -57,7 +57,7 @@ def estimate_robustly(problem: Problem) -> Estimation:
             break
     solution = _moved(plain, step, left, scale)
     solution = replace(solution, robust=_downweighting(solution, first, left / scale, scale))
-    return Estimation(problem, problem.family, solution, solution.rss, None, has_converged)
+    return Estimation(problem, problem.family, solution, None, has_converged)
 
 
 def _moved(plain: Solution, step: Floats, left: Floats, scale: float) -> Solution:

@@ -12,6 +12,7 @@ from funcform.data.tables import as_frame, choose_rows, with_own_copy
 from funcform.formula.parsing import Formula, parse_formula, require_formula
 from funcform.model.errors_choice import CLASSICAL, Errors
 from funcform.model.family import GAUSSIAN, Family
+from funcform.model.responses import Response, take_response
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,15 @@ class Spec:
     """The errors that every method gives unless it is asked for others."""
     is_robust: bool = False
     """Whether it is an MM fit, in place of least squares."""
+    taken: Response | None = None
+    """How a response was found to be taken, which spares a refit the search for its labels."""
+
+    @property
+    def response(self) -> Response:
+        wanted = self.formula.response, self.family
+        if self.taken and (self.taken.variable, self.taken.family) == wanted:
+            return self.taken
+        return take_response(self.formula.response, self.table, self.family)
 
     @property
     def cluster(self) -> str | None:

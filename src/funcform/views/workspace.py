@@ -253,7 +253,8 @@ class Workspace:
         if view.by is not None or self.kind(view.x) == "factor":
             table[view.grouping] = self.factor(view.grouping, view.merges)
         spec = Spec(self.formula(view), table, self.weights, self.weights_column)
-        spec = replace(spec, family=self.response(view).family, errors=view.errors)
+        response = self.response(view)
+        spec = replace(spec, family=response.family, taken=response, errors=view.errors)
         return Fit(spec.changed(rows=kept))
 
     def _roles(self, view: View) -> tuple[str | None, str | None]:

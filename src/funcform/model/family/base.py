@@ -11,11 +11,11 @@ import numpy as np
 from scipy import special
 
 from funcform.data.aliases import Floats
+from funcform.data.chunks import by_chunks, pieces
 from funcform.formula.steps import Step
 from funcform.model.cross_products import weighted
 
-_ROWS_IN_CACHE = 1 << 14
-_LEAST_WEIGHT = np.finfo(float).eps
+LEAST_WEIGHT = np.finfo(float).eps
 # Past this, exp would overflow in a square.
 MOST_ETA = 300.0
 
@@ -38,6 +38,11 @@ class Family:
     @property
     def is_gaussian(self) -> bool:
         return not self.link_steps
+
+    @property
+    def is_canonical(self) -> bool:
+        """Whether the observed information is the expected one."""
+        return True
 
     def link(self, means: Any) -> Any:
         return means
@@ -65,9 +70,11 @@ class Family:
         """The response and weights whose least-squares fit is one step of Fisher scoring."""
         return y, weights
 
-    def observed_ratios(self, y: Floats, eta: Floats) -> Floats | None:
-        """Each row's observed information over its expected; None where the two are the same."""
-        return None
+    def linearised(
+        self, y: Floats, eta: Floats, weights: Floats | None, observed: bool = False
+    ) -> tuple[Floats, Any]:
+        """The working residuals and weights, by the expected information or by the `observed`."""
+        return y - eta, weights
 
     def unit_deviances(self, y: Floats, eta: Floats) -> Floats:
         """Each row's deviance at weight 1."""
@@ -75,10 +82,8 @@ class Family:
 
     def deviance(self, y: Floats, eta: Floats, weights: Floats | None) -> float:
         total = 0.0
-        for start in range(0, len(y), _ROWS_IN_CACHE):
-            rows = slice(start, start + _ROWS_IN_CACHE)
-            units = self.unit_deviances(y[rows], eta[rows])
-            total += float(units.sum() if weights is None else units @ weights[rows])
+        for own_y, own_eta, own_weights in pieces(y, eta, weights):
+            total += float(weighted(self.unit_deviances(own_y, own_eta), own_weights).sum())
         return total
 
     def deviance_residuals(self, y: Floats, eta: Floats, weights: Floats | None) -> Floats:
@@ -135,12 +140,16 @@ class Linked(Family):
     n_extra = 0
 
     def working(self, y: Floats, eta: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
-        means = self.inverse(eta)
-        slopes = np.maximum(self.slope(means), _LEAST_WEIGHT)
-        return eta + (y - means) / slopes, weighted(self._information(means, slopes), weights)
+        response, information = by_chunks(self.linearised, y, eta, weights)
+        response += eta
+        return response, information
 
-    def _information(self, means: Floats, slopes: Floats) -> Floats:
-        return slopes
+    def linearised(
+        self, y: Floats, eta: Floats, weights: Floats | None, observed: bool = False
+    ) -> tuple[Floats, Floats]:
+        means = self.inverse(eta)
+        slopes = self.slope(means).clip(LEAST_WEIGHT, np.inf)
+        return (y - means) / slopes, weighted(slopes, weights)
 
     def _misfit(self, deviance: Any, n: int) -> Any:
         return deviance

@@ -23,7 +23,7 @@ class Binomial(Linked):
 
     def inverse(self, eta: Any) -> Any:
         # Several times faster than SciPy's expit, which is not vectorised.
-        return 1 / (1 + np.exp(np.minimum(-eta, MOST_ETA)))
+        return 1 / (1 + np.exp(np.clip(-eta, -MOST_ETA, MOST_ETA)))
 
     def variance(self, means: Floats) -> Floats:
         return means * (1 - means)

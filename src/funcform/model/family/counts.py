@@ -9,8 +9,11 @@ from scipy import special
 from funcform.data.aliases import Floats
 from funcform.formula.powers import LOG
 from funcform.model.cross_products import weighted
-from funcform.model.family.base import MOST_ETA, Family, Linked
+from funcform.model.family.base import LEAST_WEIGHT, MOST_ETA, Family, Linked
 from funcform.model.family.theta import estimate_theta
+
+# Far above a small count the likelihood is nearly straight, and a full Newton step would fly off.
+_LEAST_RATIO = 0.1
 
 
 @dataclass(frozen=True)
@@ -120,17 +123,27 @@ class NegativeBinomial(Poisson):
     theta: float = np.inf
     """Infinite until it is fitted, and for counts that vary no more than Poisson ones."""
 
+    @property
+    def is_canonical(self) -> bool:
+        return bool(np.isinf(self.theta))
+
     def variance(self, means: Floats) -> Floats:
-        return means * (1 + means / self.theta)
+        return means * self._inflation(means)
+
+    def _inflation(self, means: Floats) -> Floats:
+        return 1 + means * (1 / self.theta)
 
     def scores(self, y: Floats, means: Floats, weights: Floats | None) -> Floats:
-        return weighted((y - means) / (1 + means / self.theta), weights)
+        return weighted((y - means) / self._inflation(means), weights)
 
-    def _information(self, means: Floats, slopes: Floats) -> Floats:
-        return slopes / (1 + means / self.theta)
-
-    def observed_ratios(self, y: Floats, eta: Floats) -> Floats | None:
-        return None if np.isinf(self.theta) else (y + self.theta) / (self.inverse(eta) + self.theta)
+    def linearised(
+        self, y: Floats, eta: Floats, weights: Floats | None, observed: bool = False
+    ) -> tuple[Floats, Floats]:
+        means = self.inverse(eta)
+        slopes, inflation = means.clip(LEAST_WEIGHT, np.inf), self._inflation(means)
+        if observed:
+            slopes *= (self._inflation(y) / inflation).clip(_LEAST_RATIO, np.inf)
+        return (y - means) / slopes, weighted(slopes / inflation, weights)
 
     def unit_deviances(self, y: Floats, eta: Floats) -> Floats:
         if np.isinf(theta := self.theta):
@@ -139,7 +152,7 @@ class NegativeBinomial(Poisson):
         return 2 * (y * (_log_or_zero(y) - eta) - (y + theta) * ratios)
 
     def refitted(self, y: Floats, eta: Floats, weights: Floats | None, df: int) -> Family:
-        return replace(self, theta=estimate_theta(y, self.inverse(eta), weights, self.theta))
+        return replace(self, theta=estimate_theta(y, eta, weights, self.theta, self.inverse))
 
     def constant(self, y: Floats, weights: Floats | None, trials: Floats | None = None) -> float:
         if np.isinf(theta := self.theta):
