@@ -149,11 +149,14 @@ class Matrix:
     def sums_by(self, groups: Ints, n_groups: int, values: Floats) -> Floats:
         """X' v within each group of rows: one column of the result for each group."""
         result = np.zeros((self.n_columns + 1, n_groups))
-        by, column = Dummies(groups.astype(np.intp), np.arange(n_groups)), np.empty(self.n_rows)
-        for place in self.plain:
-            result[place] = by.sums(self._read(place, slice(None), column) * values)
-        for each in self.dummies:
-            result[each.places] = _cross_sums(each, by, values)
+        by = Dummies(groups, np.arange(n_groups))
+        # Each chunk pays for the whole result, so it has to be the larger of the two.
+        for rows in chunks(self.n_rows, max(ROWS_IN_CACHE, 4 * result.size)):
+            own = by.indexed(rows)
+            for place, column in self._plain_in(rows):
+                result[place] += own.sums(column * values[rows])
+            for each in self.dummies:
+                result[each.places] += _cross_sums(each.take(rows), own, values[rows])
         return result[:-1]
 
     def sparse_sums_by(self, groups: Ints, n_groups: int, values: Floats) -> sparse.csr_array:

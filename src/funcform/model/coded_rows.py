@@ -94,6 +94,11 @@ class CodedRows:
         columns = ((name, self.numbers(name)) for name in term_columns(self._numeric))
         return {name: (values.min(), values.max()) for name, values in columns}
 
+    @property
+    def has_one_column(self) -> bool:
+        """Whether a curve along a predictor leaves nothing else to hold still."""
+        return len({*self.formula.predictors, *term_columns(self.formula.offsets)}) == 1
+
     @cached_property
     def typical(self) -> dict[str, Any]:
         """Each numeric predictor's median, and each factor's commonest level; then any offset's."""

@@ -40,7 +40,8 @@ class Binned:
 def bin_codes(x: Floats, most: int = 20) -> Ints:
     """A bin for each position, or -1 for NaN: halfway between equal counts and equal widths."""
     low, high = finite_range(x)
-    scaled = (x - low) * ((_N_CELLS - 1) / ((high - low) or 1.0))
+    scaled = x - low
+    scaled *= (_N_CELLS - 1) / ((high - low) or 1.0)
     # NaN falls in a spare last cell.
     cells = np.fmin(scaled, _N_CELLS, out=scaled).astype(np.intp)
     counts = sums_by(cells, None, _N_CELLS + 1)[:-1]

@@ -88,7 +88,7 @@ class Drawing:
             linked = family.link(observed.values)
             expected = family.link(bins.means(fitted))
             departures = observed.placed(linked - expected)
-        is_alone = len(fit.coded.typical) == 1
+        is_alone = fit.coded.has_one_column
         return Departures(departures, observed.placed(linked) if is_alone else None)
 
     def band_note(self, curves: Iterable[EffectCurve]) -> str:
@@ -99,7 +99,7 @@ class Drawing:
     @property
     def bins_note(self) -> str:
         what = "shares of yes" if self.fit.family == "binomial" else "means"
-        allowed = ", allowing for the other columns" if len(self.fit.coded.typical) > 1 else ""
+        allowed = "" if self.fit.coded.has_one_column else ", allowing for the other columns"
         return f"Points are {what} in bins of rows, with {percent(self.level)} intervals{allowed}."
 
 

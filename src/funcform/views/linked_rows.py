@@ -7,7 +7,7 @@ import numpy as np
 
 from funcform.analysis.smoothing.curves import Curve
 from funcform.analysis.smoothing.local_scoring import ScoredGroups
-from funcform.data.aliases import Floats, Ints
+from funcform.data.aliases import Bools, Floats, Ints
 from funcform.data.tables import spread_rows
 from funcform.errors import FuncformError
 from funcform.formula.matrix import Dummies, Matrix
@@ -27,7 +27,8 @@ from funcform.views.workspace import Workspace
 
 _MOST_LEVELS_BINNED = 4
 # With more rows the chart does not wait for the fit, and its line comes from the smoother's bins.
-_MOST_ROWS_FITTED = 20_000
+_MOST_ROWS_FITTED = 150_000
+_ROWS_FOR_THE_SCATTER = 10_000
 
 
 def place_rows(space: Workspace, view: View) -> PlacedRows:
@@ -70,7 +71,7 @@ class LinkedRows(PlacedRows):
     def _rough_scatter(self) -> tuple[Family, float]:
         """θ or the dispersion from some of the rows, which is enough for the width of a band."""
         rows = np.flatnonzero(self._shown)
-        rows = rows[spread_rows(len(rows), _MOST_ROWS_FITTED // 2)]
+        rows = rows[spread_rows(len(rows), _ROWS_FOR_THE_SCATTER)]
         (x, y), n_levels = self._all, len(self._levels.names) if self._levels else 1
         codes = self._levels.codes[rows] if self._levels else np.zeros(len(rows), np.intp)
         by_level = Dummies(codes, np.arange(1, n_levels + 1))
@@ -87,7 +88,7 @@ class LinkedRows(PlacedRows):
             return replace(found, y=y, notes=tuple(notes))
         binned, n_levels = None, len(self._levels.names) if self._levels else 0
         if view.points and not n_levels:
-            binned = self._bins(bin_codes(self._masked(self._all[0])))
+            binned = self._bins(self._rows, 20)
         what = "shares of yes" if self._family == BINOMIAL else "means"
         if n_levels and not view.by:
             notes.append(f"Bars are the levels' {what}, with {percent(0.95)} intervals.")
@@ -138,23 +139,22 @@ class LinkedRows(PlacedRows):
         levels, binned = self._levels, None
         has_room = levels and self._view.points and len(levels.names) <= _MOST_LEVELS_BINNED
         if levels and self._view.by and curve.n_rows and (has_room or not len(curve.x)):
-            x = np.where(levels.codes == code, self._masked(self._all[0]), np.nan)
-            binned = self._bins(bin_codes(x, 8))
+            binned = self._bins(np.flatnonzero(self._shown & (levels.codes == code)), 8)
         name = levels.names[code] if levels else ""
         return Group(name, curve.n_rows / self._n_rows, curve, None, binned)
 
     def _place(self, eta: Floats) -> Floats:
         return eta if self._view.scale == "model" else self._family.inverse(eta)
 
-    def _bins(self, codes: Ints) -> Binned:
-        binned = self._linked_bins(codes)
+    def _bins(self, rows: Bools | Ints | slice, most: int) -> Binned:
+        x = self._all[0][rows]
+        binned = self._linked_bins(rows, x, bin_codes(x, most))
         return binned.placed(self._place(binned.values))
 
-    def _linked_bins(self, codes: Ints) -> Binned:
+    def _linked_bins(self, rows: Bools | Ints | slice, x: Floats, codes: Ints) -> Binned:
         """Adjusted, each bin is as far from the view's own terms as it is from the whole fit."""
-        rows = np.flatnonzero(codes >= 0)
-        family, (x, y) = self._family, (each[rows] for each in self._all)
-        bins = Bins(codes[rows], None if self._weights is None else self._weights[rows])
+        family, y = self._family, self._all[1][rows]
+        bins = Bins(codes, None if self._weights is None else self._weights[rows])
         fitted, shift = None, np.zeros(1)
         if self._fit is not None and self._removed is not None:
             eta = self._fit.eta[np.cumsum(self._fit.used)[rows] - 1]
@@ -167,10 +167,10 @@ class LinkedRows(PlacedRows):
     def _level_means(self, n_levels: int) -> tuple[Curve, ...]:
         """Each level as a short flat curve, on the link's scale."""
         assert self._levels is not None
-        codes = np.where(self._shown, self._levels.codes, -1).astype(np.intp)
-        counts = np.bincount(codes + 1, minlength=n_levels + 1)[1:]
+        codes = self._levels.codes[self._rows].astype(np.intp)
+        counts = np.bincount(codes, minlength=n_levels)
         values = np.full((3, n_levels), np.nan)
-        values[:, counts > 0] = self._linked_bins(codes).values
+        values[:, counts > 0] = self._linked_bins(self._rows, self._x, codes).values
         # A level of one outcome has no place on the link's scale, and is drawn far down it.
         low, high = finite_range(values[np.isfinite(values)], np.zeros(1))
         if self._view.scale == "model":

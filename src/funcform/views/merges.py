@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
-from funcform.analysis.choosing.merging import MergePath, group_name, merge_path
+from funcform.analysis.choosing.merge_order import MergeOrder, group_name, merge_order
 from funcform.analysis.columns.screening import natural_order
 from funcform.data.aliases import Progress
 from funcform.data.columns import level_name
@@ -69,5 +69,5 @@ class Merger:
                 merges = self.joined(merging.along.grouping, merges, picked)
         return merges
 
-    def _path(self, view: View) -> MergePath:
-        return merge_path(self._space.fit(view), view.grouping, self._progress)
+    def _path(self, view: View) -> MergeOrder:
+        return merge_order(self._space.fit(view), view.grouping, self._progress)

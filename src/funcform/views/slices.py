@@ -110,8 +110,8 @@ def slice_fit(
     `scale` is that of the y axis for a fit by `glm`. For one by `lm` it is always the model's.
     """
     track = whole = track_of(fit, column, levels_wanted)
-    held = read_point(fit.coded, at)
-    del held[track.column]
+    held = read_point(fit.coded, at) if at or not fit.coded.has_one_column else {}
+    held.pop(track.column, None)
     notes, intercept_at = [*fit.notes, *track.notes], None
     if reach_intercept and not isinstance(track, LevelTrack) and fit.offset is None:
         intercept_at = _intercept_position(fit, track.measure, held, track.ends)

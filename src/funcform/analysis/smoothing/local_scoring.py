@@ -25,7 +25,9 @@ from funcform.model.inference import t_quantile
 _CUTS = 48
 """Bins end at this many quantiles of x, and at as many even steps."""
 _OFFSET_STEP = 0.2
-_MOST_ROUNDS, _SETTLED, _LONGEST_STEP = 12, 0.02, 3.0
+_MOST_ROUNDS, _LONGEST_STEP = 12, 3.0
+# A step leaves an error near half its square, which for this one is too small to see.
+_SETTLED = 0.12
 _FEWEST_CASES = 10
 """A curve needs this many of the rarer outcome, or of counts above 0."""
 _NARROWER = (0.5, 0.3, 0.2, 0.1)
@@ -83,7 +85,10 @@ class _Bins:
         x = self.x
         least = 1.25 * reach(x, x, min(degree + 3, len(x)))
         radius = np.maximum(span_radius(self.sample.x, x, span), least)
-        eta = np.full(len(x), self._family.link(np.average(self._y, weights=self._weights)))
+        if degree == 2 and (method, span) != ("loess", USUAL_SPAN):
+            eta = self.smooth("loess", USUAL_SPAN, 2).eta
+        else:
+            eta = np.full(len(x), self._family.link(np.average(self._y, weights=self._weights)))
         for _ in range(_MOST_ROUNDS):
             z, weights = self.working(eta)
             found = (
