@@ -15,6 +15,7 @@ PARTS = (
     "plots",
     "widgets",
     "controls",
+    "responses",
     "sessions",
     "scaling",
     "starting",

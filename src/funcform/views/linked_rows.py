@@ -25,7 +25,7 @@ from funcform.views.shapes import drawn_shape, linked_heights
 from funcform.views.view import View
 from funcform.views.workspace import Workspace
 
-_MOST_LEVELS_BINNED = 4
+MOST_LEVELS_WITH_BARS = 4
 # With more rows the chart does not wait for the fit, and its line comes from the smoother's bins.
 _MOST_ROWS_FITTED = 150_000
 _ROWS_FOR_THE_SCATTER = 10_000
@@ -92,8 +92,9 @@ class LinkedRows(PlacedRows):
         what = "shares of yes" if self._family == BINOMIAL else "means"
         if n_levels and not view.by:
             notes.append(f"Bars are the levels' {what}, with {percent(0.95)} intervals.")
-        elif view.points and n_levels <= _MOST_LEVELS_BINNED:
-            notes.append(f"Points are {what} in bins of rows, with {percent(0.95)} intervals.")
+        elif view.points:
+            bars = f", with {percent(0.95)} intervals" if n_levels <= MOST_LEVELS_WITH_BARS else ""
+            notes.append(f"Points are {what} in bins of rows{bars}.")
         nowhere = np.empty(0), np.empty(0)
         return replace(found, y=y, binned=binned, left_out=nowhere, notes=tuple(notes))
 
@@ -137,9 +138,10 @@ class LinkedRows(PlacedRows):
         if not self._is_binned:
             return super()._group(code, curve)
         levels, binned = self._levels, None
-        has_room = levels and self._view.points and len(levels.names) <= _MOST_LEVELS_BINNED
-        if levels and self._view.by and curve.n_rows and (has_room or not len(curve.x)):
+        if levels and self._view.by and curve.n_rows and (self._view.points or not len(curve.x)):
             binned = self._bins(np.flatnonzero(self._shown & (levels.codes == code)), 8)
+            if len(levels.names) > MOST_LEVELS_WITH_BARS and len(curve.x):
+                binned = binned.placed(binned.values[[0, 0, 0]])
         name = levels.names[code] if levels else ""
         return Group(name, curve.n_rows / self._n_rows, curve, None, binned)
 

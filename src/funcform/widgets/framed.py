@@ -33,6 +33,8 @@ class FramedExplorer(Explorer):
         self._last_moved: Binding | None = None
         self._last_move = ""
         self._planned: dict[str, State] = {}
+        self._n_near = 0
+        """How many of the planned views are one step away."""
 
     def _frame(self, chosen: State, can_wait: bool) -> Frame:
         """The frame for a state. It may run on another thread, and must change nothing.
@@ -69,22 +71,24 @@ class FramedExplorer(Explorer):
             self._planned = {}
             self._picture.show(self._picture.shown, "", self._last_move)
             raise
-        self._drawn, self._planned = chosen, dict(self._plan(chosen))
+        plan = list(self._plan(chosen))
+        self._drawn, self._planned = chosen, {key: planned for key, planned, _ in plan}
+        self._n_near = sum(distance == 1 for _, _, distance in plan)
         self._show(frame)
 
     def _show(self, frame: Frame) -> None:
         self._picture.show(frame, next(iter(self._planned)), self._last_move, self._planned)
 
-    def _plan(self, chosen: State) -> Iterator[tuple[str, State]]:
-        """Keys with their states: this one, then those a few steps away, likeliest first."""
+    def _plan(self, chosen: State) -> Iterator[tuple[str, State, int]]:
+        """Keys with their states and distances: this one, then others, likeliest first."""
         settings = {each: each.setting(chosen) for each in self._bindings}
         positions = {each: each.position(setting) for each, setting in settings.items()}
-        yield ",".join(map(str, positions.values())), chosen
+        yield ",".join(map(str, positions.values())), chosen, 0
         for binding, distance in self._likely_moves():
             for place, value in binding.steps(settings[binding], distance):
                 key = ",".join(map(str, (positions | {binding: place}).values()))
                 try:
-                    yield key, self._after(chosen, binding.changes(chosen, value))
+                    yield key, self._after(chosen, binding.changes(chosen, value)), distance
                 except FuncformError:
                     continue
 
@@ -101,7 +105,7 @@ class FramedExplorer(Explorer):
 
     def _start_idle_work(self) -> None:
         planned = self._planned if self._picture.is_open else {}
-        # Every chart goes first. Slow text is worked out only for the two likeliest views.
+        # Slow text is worked out only for the two likeliest views, and before the far charts.
         quick, full = (
             [partial(self._send_ahead, planned, key, can_wait) for key in list(planned)[1:]]
             for can_wait in (False, True)
@@ -109,19 +113,14 @@ class FramedExplorer(Explorer):
         if self._is_large:
             self._idle.start([self._complete, self.still.update, *quick, *full[:2]])
         else:
-            self._idle.start(
-                [*quick, self.still.update, *full[:2]],
-                urgent=[partial(self._fill_in, can_wait=False), self._complete],
-            )
+            near, far = quick[: self._n_near], quick[self._n_near :]
+            self._idle.start([*near, self.still.update, *full[:2], *far], urgent=[self._complete])
 
     def _complete(self) -> None:
-        self._fill_in(can_wait=True)
-
-    def _fill_in(self, can_wait: bool) -> None:
         """Show the frame again, with the text that there is now time for."""
         planned = self._planned
         if planned and not self._picture.shown.is_complete:
-            frame = self._frame(next(iter(planned.values())), can_wait)
+            frame = self._frame(next(iter(planned.values())), can_wait=True)
             with self._picture.sending:
                 if planned is self._planned:
                     self._show(frame)

@@ -5,6 +5,7 @@ from typing import Any
 from funcform.data.aliases import Table
 from funcform.errors import FuncformError
 from funcform.formula.powers import as_power
+from funcform.views.linked_rows import MOST_LEVELS_WITH_BARS
 from funcform.views.opening import opening_factor
 from funcform.views.view import View
 from funcform.widgets import controls
@@ -49,7 +50,8 @@ class LevelExplorer(MergingExplorer):
                 view = View(str(x), str(y), None, x_power, y_power, family=opening.get("family"))
                 by = opening_factor(self._space, view, self._factors)
             if self._space.response(View(str(x), str(y), family=opening.get("family"))).labels:
-                opening = {"points": True, **opening}
+                n_levels = len(self._space.factor(str(by), ()).categories)
+                opening = {"points": n_levels <= MOST_LEVELS_WITH_BARS, **opening}
         predictor = self.bind(controls.predictor_slider(), "by", self._predictor_setting)
         self._open(
             controls.row(
