@@ -17,6 +17,29 @@ def test_the_latest_owner_goes_first_and_new_work_cancels_old(monkeypatch):
     assert done == ["urgent", "second", "first"]
 
 
+def test_a_move_stops_the_task_under_way_and_spoils_no_result(monkeypatch):
+    monkeypatch.setattr("funcform.widgets.idle.running_kernel", lambda: True)
+    fit = ff.lm("dist ~ speed", ff.datasets.cars())
+    work, began, moved, done = IdleWork(), threading.Event(), threading.Event(), []
+
+    def slow():
+        began.set()
+        moved.wait(10)
+        done.append(fit.findings)
+
+    work.start([], [slow])
+    assert began.wait(10)
+    work.cancel()
+    moved.set()
+    work.finish()
+    assert not done
+
+    finished = threading.Event()
+    work.start([], [slow, finished.set])
+    assert finished.wait(10)
+    assert list(map(str, done[0])) == list(map(str, fit.update().findings))
+
+
 def test_on_many_rows_the_contour_follows_the_chart_and_nothing_else_moves(monkeypatch):
     monkeypatch.setattr("funcform.widgets.parameters.running_kernel", lambda: True)
     rng = np.random.default_rng(0)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from funcform.abandoning import stop_if_unwanted
 from funcform.data.aliases import Floats
 
 ROWS_IN_CACHE = 1 << 14
@@ -19,7 +20,9 @@ def chunks(n_rows: int, size: int = ROWS_IN_CACHE) -> Iterator[slice]:
     >>> [(rows.start, rows.stop) for rows in chunks(5, 3)]
     [(0, 3), (3, 5)]
     """
-    return (slice(at, min(at + size, n_rows)) for at in range(0, n_rows, size))
+    for at in range(0, n_rows, size):
+        stop_if_unwanted()
+        yield slice(at, min(at + size, n_rows))
 
 
 def pieces(first: Floats, *others: Floats | None) -> Iterator[tuple[Any, ...]]:

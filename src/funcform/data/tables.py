@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from funcform.abandoning import stop_if_unwanted
 from funcform.data.aliases import Bools, Ints, Table
 from funcform.errors import FuncformError, did_you_mean
 
@@ -104,6 +105,7 @@ def choose_rows(frame: pd.DataFrame, rows: Any) -> Bools:
 
 def get_column(frame: pd.DataFrame, name: Hashable) -> pd.Series:
     """The one column called `name` in a frame from `as_frame`."""
+    stop_if_unwanted()
     name = str(name)
     if name not in frame.columns:
         raise FuncformError(f"no column named {name!r}. {did_you_mean(name, frame.columns)}")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack
 
+from funcform.abandoning import stop_if_unwanted
 from funcform.cores import ONE_CORE
 from funcform.data.aliases import Floats, Ints
 
@@ -53,6 +54,7 @@ def find_basis(gram: Floats, sizes: Floats | None = None) -> Basis:
     `sizes` are their sums of squares before anything was projected out, which set the level of
     rounding.
     """
+    stop_if_unwanted()
     sizes = gram.diagonal() if sizes is None else sizes
     scales = 1 / np.sqrt(np.where(sizes > 0, sizes, np.inf))
     scaled = gram * scales * scales[:, None]

@@ -291,7 +291,9 @@ class Explorer(ipywidgets.VBox):
             if self.comm is not None:
                 view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
                 display({WIDGET_TYPE: view, "text/plain": repr(self)}, raw=True)
+                self._idle.cancel()
                 self._complete()
+                self._start_idle_work()
             self.still.display()
 
     def __repr__(self) -> str:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TypeAlias
 
+from funcform.abandoning import run_until
 from funcform.cores import ONE_CORE
 from funcform.widgets.lifetime import running_kernel
 
@@ -26,6 +27,7 @@ class _Worker(threading.Thread):
         self.queues: dict[IdleWork, deque[tuple[float, Task]]] = {}
         """Each owner's tasks, with their earliest times. The owner that came last goes first."""
         self.working_for: IdleWork | None = None
+        self.unwanted = threading.Event()
 
     def run(self) -> None:
         while True:
@@ -34,7 +36,7 @@ class _Worker(threading.Thread):
     def _do(self, task: Task) -> None:
         # If the user goes on to ask for this, they meet the same error, and see it then.
         with suppress(Exception), ONE_CORE:
-            task()
+            run_until(self.unwanted, task)
 
     def _next_task(self) -> Task:
         with self.changed:
@@ -49,6 +51,7 @@ class _Worker(threading.Thread):
                     self.changed.wait(delay)
                 else:
                     self.working_for = owner
+                    self.unwanted.clear()
                     return queue.popleft()[1]
 
 
@@ -64,8 +67,11 @@ class IdleWork:
         return threading.current_thread() is _WORKER
 
     def cancel(self) -> None:
+        """Drop the tasks that wait, and stop the one under way as soon as it can be."""
         with _WORKER.changed:
             _WORKER.queues.pop(self, None)
+            if _WORKER.working_for is self:
+                _WORKER.unwanted.set()
 
     def finish(self) -> None:
         """Cancel, and wait for the task under way, so that nothing is remembered afterwards."""

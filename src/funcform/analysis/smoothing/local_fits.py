@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from funcform.abandoning import stop_if_unwanted
 from funcform.analysis.smoothing.neighbours import nearest
 from funcform.analysis.smoothing.pooling import Points
 from funcform.data.aliases import Floats
@@ -33,6 +34,7 @@ def local_fits(points: Points, at: Floats, radius: Floats, degree: int) -> Itera
     # Shrinking by a hair keeps rounding from letting in a point that lies on the rim.
     radius = np.maximum(radius * (1 - 2e-15), least)
     for targets, columns in _batches(x, at, radius):
+        stop_if_unwanted()
         scale = 1 / radius[targets]
         # Measuring from the heaviest point keeps digits when far points weigh next to nothing.
         offsets = x[columns] - origin[targets, None]

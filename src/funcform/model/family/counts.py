@@ -10,7 +10,7 @@ from funcform.data.aliases import Floats
 from funcform.formula.powers import LOG
 from funcform.model.cross_products import weighted
 from funcform.model.family.base import LEAST_WEIGHT, MOST_ETA, Family, Linked
-from funcform.model.family.theta import estimate_theta
+from funcform.model.family.theta import estimate_theta, tallied
 
 # Far above a small count the likelihood is nearly straight, and a full Newton step would fly off.
 _LEAST_RATIO = 0.1
@@ -43,8 +43,8 @@ class Poisson(Linked):
         return 2 * (y * (_log_or_zero(y) - eta) - y + self.inverse(eta))
 
     def constant(self, y: Floats, weights: Floats | None, trials: Floats | None = None) -> float:
-        saturated = y * _log_or_zero(y) - y - special.gammaln(y + 1)
-        return float(-2 * weighted(saturated, weights).sum())
+        y, tallies = tallied(y, weights)
+        return float(-2 * tallies @ (y * _log_or_zero(y) - y - special.gammaln(y + 1)))
 
     def simulate(
         self, generator: np.random.Generator, means: Floats, weights: Floats | None = None
@@ -157,9 +157,10 @@ class NegativeBinomial(Poisson):
     def constant(self, y: Floats, weights: Floats | None, trials: Floats | None = None) -> float:
         if np.isinf(theta := self.theta):
             return super().constant(y, weights)
+        y, tallies = tallied(y, weights)
         ways = -special.betaln(theta, y + 1) - np.log(y + theta)
         saturated = ways + y * (_log_or_zero(y) - np.log(y + theta)) - theta * np.log1p(y / theta)
-        return float(-2 * weighted(saturated, weights).sum())
+        return float(-2 * tallies @ saturated)
 
     def _draw(self, generator: np.random.Generator, means: Floats, weights: Floats | None) -> Any:
         if np.isinf(self.theta):

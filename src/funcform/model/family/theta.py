@@ -32,7 +32,7 @@ def estimate_theta(
         if excess <= 0 or not y.any():
             return np.inf
         theta = float(weighted(means, weights) @ means / excess)
-    counts, tallies = _tallied(y, weights)
+    counts, tallies = tallied(y, weights)
     most = _POISSON_BEYOND * max(float(mean_at(eta.max())), 1.0)
     for _ in range(_MOST_STEPS):
         if theta > most:
@@ -53,7 +53,7 @@ def estimate_theta(
     return theta
 
 
-def _tallied(y: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
+def tallied(y: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
     """The distinct counts and their weights, since the gamma functions are slow."""
     if (most := y.max()) <= _MOST_TALLIED:
         tallies = np.zeros(int(most) + 1)
