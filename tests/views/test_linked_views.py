@@ -124,9 +124,9 @@ def test_the_contour_is_where_the_profile_deviance_has_risen_by_chi_squared(form
 @pytest.mark.parametrize("y", ["sold", "calls"])
 def test_a_large_tables_line_and_band_agree_with_the_exact_fits(y, monkeypatch):
     data = outcomes(30_000, lambda x: 0.8 * x)
-    quick = related(data, y, scale="model")
-    monkeypatch.setattr("funcform.views.linked_rows._MOST_ROWS_FITTED", 10**9)
     exact = related(data, y, scale="model")
+    monkeypatch.setattr("funcform.views.linked_rows._MOST_ROWS_FITTED", 20_000)
+    quick = related(data, y, scale="model")
     assert_allclose(quick.line, exact.line, atol=0.01)
     widths = [each.groups[0].curve.upper - each.groups[0].curve.lower for each in (quick, exact)]
     assert_allclose(*widths, rtol=0.05)

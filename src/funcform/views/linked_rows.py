@@ -28,7 +28,8 @@ from funcform.views.workspace import Workspace
 MOST_LEVELS_WITH_BARS = 4
 # With more rows the chart does not wait for the fit, and its line comes from the smoother's bins.
 _MOST_ROWS_FITTED = 150_000
-_ROWS_FOR_THE_SCATTER = 10_000
+# Smooths by level have no line, and need only θ or the dispersion, which these many rows give.
+_ROWS_FOR_THE_SCATTER = 4_000
 
 
 def place_rows(space: Workspace, view: View) -> PlacedRows:
@@ -49,7 +50,7 @@ class LinkedRows(PlacedRows):
         self._view, self._family = view, response.family
         self._fit: Fit | None = None
         scale = 1.0
-        if view.adjust or self._n_rows <= _MOST_ROWS_FITTED:
+        if view.adjust or self._n_rows <= (_ROWS_FOR_THE_SCATTER if view.by else _MOST_ROWS_FITTED):
             with suppress(FuncformError):
                 self._fit = fit = space.fit(view)
                 self._family, scale = fit.fitted_family, fit.dispersion
@@ -77,7 +78,7 @@ class LinkedRows(PlacedRows):
         by_level = Dummies(codes, np.arange(1, n_levels + 1))
         matrix = Matrix(len(rows), n_levels + 1, {0: x[rows] - x[rows[0]]}, (by_level,))
         weights = None if self._weights is None else self._weights[rows]
-        found = estimate(Problem(matrix, y[rows], weights, None, self._family, False), settled=0.01)
+        found = estimate(Problem(matrix, y[rows], weights, None, self._family, False), settled=0.3)
         return found.family, found.solution.variance
 
     def _described(self, space: Workspace, view: View, notes: list[str]) -> Relationship:

@@ -114,13 +114,19 @@ class FramedExplorer(Explorer):
             self._idle.start([self._complete, self.still.update, *quick, *full[:2]])
         else:
             near, far = quick[: self._n_near], quick[self._n_near :]
-            self._idle.start([*near, self.still.update, *full[:2], *far], urgent=[self._complete])
+            self._idle.start(
+                [*near, self.still.update, *full[:2], *far],
+                urgent=[partial(self._fill_in, can_wait=False), self._complete],
+            )
 
     def _complete(self) -> None:
+        self._fill_in(can_wait=True)
+
+    def _fill_in(self, can_wait: bool) -> None:
         """Show the frame again, with the text that there is now time for."""
         planned = self._planned
         if planned and not self._picture.shown.is_complete:
-            frame = self._frame(next(iter(planned.values())), can_wait=True)
+            frame = self._frame(next(iter(planned.values())), can_wait)
             with self._picture.sending:
                 if planned is self._planned:
                     self._show(frame)

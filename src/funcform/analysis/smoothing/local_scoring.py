@@ -156,14 +156,22 @@ class ScoredGroups:
     def fitting_span(self) -> float:
         """The usual span, unless the rows stray from it and a narrower one gains clearly."""
         curved = [bins for bins in self._bins if bins and self._degree(bins) == 2]
-        if sum(bins.misfit(bins.smooth("loess", USUAL_SPAN, 2)) for bins in curved) <= 8:
+
+        def fits(span: float) -> bool:
+            return sum(bins.misfit(bins.smooth("loess", span, 2)) for bins in curved) <= 8
+
+        if fits(USUAL_SPAN):
             return USUAL_SPAN
 
         def score(span: float) -> float:
             smooths = [(bins, bins.smooth("loess", span, 2)) for bins in curved]
             return sum(bins.deviance(each.eta) + _PENALTY * each.df for bins, each in smooths)
 
-        scores = {span: score(span) for span in (USUAL_SPAN, *_NARROWER)}
+        scores = {USUAL_SPAN: score(USUAL_SPAN)}
+        for span in _NARROWER:
+            scores[span] = score(span)
+            if fits(span):
+                break
         flat = sum(bins.deviance(bins.smooth("loess", 1e12, 0).eta) for bins in curved)
         best = min(scores.values())
         enough = best + max(_PENALTY, _LEAST_GAIN * (flat - best))
