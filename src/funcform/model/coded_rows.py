@@ -22,6 +22,7 @@ from funcform.formula.parsing import term_columns
 from funcform.formula.precision import relative_rounding
 from funcform.formula.transforms import Transform, find_breaks, find_transform
 from funcform.model.cross_products import weighted
+from funcform.model.family import BINOMIAL
 from funcform.model.spec import Spec
 from funcform.text import listing, spoken
 
@@ -93,6 +94,13 @@ class CodedRows:
         """The least and greatest value of each numeric predictor."""
         columns = ((name, self.numbers(name)) for name in term_columns(self._numeric))
         return {name: (values.min(), values.max()) for name, values in columns}
+
+    @property
+    def binomial_trials(self) -> Floats | None:
+        """Where a row stands for several trials: `cbind`'s sums, or else a share's weights."""
+        if self.spec.family != BINOMIAL or self.response.labels is not None:
+            return None
+        return self.weights if self.trials is None else self.trials
 
     @property
     def has_one_column(self) -> bool:

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import special
 
+from funcform.data.aliases import Floats
 from funcform.formula.expression import Call, Column, is_call
+from funcform.model.estimation import Estimation, estimate
 from funcform.model.family import BINOMIAL, NEGBIN, POISSON
 from funcform.model.findings.evidence import Evidence
 from funcform.model.findings.finding import Cure, Finding
@@ -69,26 +71,18 @@ def _count_with_exposure(evidence: Evidence, y: Column) -> Iterator[Finding]:
 
 def find_dispersion(evidence: Evidence) -> Iterator[Finding]:
     """Counts, or counts of yes and no, that vary more than their family allows."""
-    coded, solution, family = evidence.coded, evidence.solution, evidence.spec.family
-    is_grouped = family == BINOMIAL and coded.weights is not None and coded.response.labels is None
+    coded, family, whole = evidence.coded, evidence.spec.family, evidence.estimation
+    # Case weights repeat a row, and do not make it more exact; trials do.
+    is_grouped = (sizes := coded.binomial_trials) is not None
     if not (family == POISSON or is_grouped) or evidence.spec.errors.kind != "classical":
         return
-    separated, means = evidence.estimation.separated, evidence.estimation.means
-    kept = np.ones(coded.n, dtype=bool) if separated is None else ~separated
-    # Case weights repeat a row, and do not make it more exact; trials do.
-    sizes = np.ones(coded.n)
-    if is_grouped:
-        sizes = coded.weights if coded.trials is None else coded.trials  # type: ignore[assignment]
-    variances, sizes = family.variance(means[kept]), sizes[kept]
-    if (df := len(sizes) - solution.rank) < 1:
+    sizes = np.ones(coded.n) if sizes is None else sizes
+    if not (ratio := _excess_variance(whole, sizes)):
         return
-    squares = sizes * np.square(coded.y[kept] - means[kept]) / np.maximum(variances, 1e-300)
-    ratio = float(squares.sum() / df)
-    # Pearson's statistic varies more than χ² does where counts are small: by their kurtosis.
-    kurtosis = (1 - 6 * variances if is_grouped else 1) / np.maximum(sizes * variances, 1e-300)
-    df_matched = 2 * df / max(float(np.mean(2 + kurtosis)), 1e-9)
-    if ratio < _MATTERS or special.chdtrc(df_matched, ratio * df_matched) > _CHANCE:
-        return
+    if len(wild := evidence.influential_rows):
+        others = np.delete(np.arange(coded.n), wild)
+        if not _excess_variance(estimate(whole.problem.take(others)), sizes[others]):
+            return
     way_out, cure = 'vcov="HC3"', Cure("Use robust errors", vcov="HC3")
     if not is_grouped:
         way_out, cure = 'family="negbin"', Cure("Fit it as negative binomial", family="negbin")
@@ -106,3 +100,20 @@ def find_dispersion(evidence: Evidence) -> Iterator[Finding]:
         coded.formula.response.columns[0],
         cure=cure,
     )
+
+
+def _excess_variance(fitted: Estimation, sizes: Floats) -> float:
+    """Pearson's ratio of the variance to the family's, or 0 unless it is real and matters."""
+    family, y, means = fitted.family, fitted.problem.y, fitted.means
+    kept = np.ones(len(y), dtype=bool) if fitted.separated is None else ~fitted.separated
+    variances, sizes = family.variance(means[kept]), sizes[kept]
+    if (df := len(sizes) - fitted.solution.rank) < 1:
+        return 0.0
+    squares = sizes * np.square(y[kept] - means[kept]) / np.maximum(variances, 1e-300)
+    ratio = float(squares.sum() / df)
+    # Pearson's statistic varies more than χ² does where counts are small: by their kurtosis.
+    kurtosis = 1 - 6 * variances if family == BINOMIAL else 1
+    scatter = float(np.mean(2 + kurtosis / np.maximum(sizes * variances, 1e-300)))
+    df_matched = 2 * df / max(scatter, 1e-9)
+    is_real = special.chdtrc(df_matched, ratio * df_matched) <= _CHANCE
+    return ratio if is_real and ratio >= _MATTERS else 0.0

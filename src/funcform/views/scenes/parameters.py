@@ -34,6 +34,8 @@ from funcform.views.slices import Slice
 
 # With more coefficients, room for the simultaneous band would flatten the rest.
 _MOST_FRAMED_JOINTLY = 12
+# Where the intercept's label may stand, as shares of the axis, best first.
+_LABEL_HEIGHTS = (0.96, 0.04, 0.8, 0.2, 0.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,9 +187,14 @@ def lines_scene(
         dots.append(Dots(np.array([at]), np.array([height]), palette.BLUE, 3.0, 1.0))
         paths.append(Path(np.array([at, at]), np.array([y.low, y.high]), palette.INK, "thin"))
         label = f"intercept {spoken(region.coef[0], 3)}"
-        is_left, room = x.shares(np.array(at)) < 0.7, y.at(0.96 if y.shares(height) < 0.5 else 0.04)
+        is_left = x.shares(np.array(at)) < 0.7
         beside = at + (0.012 if is_left else -0.012) * (x.high - x.low)
-        texts.append(Text(beside, room, label, "left" if is_left else "right"))
+        under = (
+            np.abs(x.shares(grid) - x.shares(np.array(at)) - (0.15 if is_left else -0.15)) < 0.17
+        )
+        taken = y.shares(np.r_[height, lower[under], upper[under]])
+        room = max(_LABEL_HEIGHTS, key=lambda at: min(np.nanmin(np.abs(taken - at)), 0.12))
+        texts.append(Text(beside, y.at(room), label, "left" if is_left else "right"))
     return Scene(
         x,
         y,
