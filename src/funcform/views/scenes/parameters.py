@@ -35,7 +35,8 @@ from funcform.views.slices import Slice
 # With more coefficients, room for the simultaneous band would flatten the rest.
 _MOST_FRAMED_JOINTLY = 12
 # Where the intercept's label may stand, as shares of the axis, best first.
-_LABEL_HEIGHTS = (0.96, 0.04, 0.8, 0.2, 0.5)
+_LABEL_HEIGHTS = (0.96, 0.04, 0.8, 0.2, 0.65, 0.35, 0.5)
+_LABEL_WIDTH = 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -187,14 +188,8 @@ def lines_scene(
         dots.append(Dots(np.array([at]), np.array([height]), palette.BLUE, 3.0, 1.0))
         paths.append(Path(np.array([at, at]), np.array([y.low, y.high]), palette.INK, "thin"))
         label = f"intercept {spoken(region.coef[0], 3)}"
-        is_left = x.shares(np.array(at)) < 0.7
-        beside = at + (0.012 if is_left else -0.012) * (x.high - x.low)
-        under = (
-            np.abs(x.shares(grid) - x.shares(np.array(at)) - (0.15 if is_left else -0.15)) < 0.17
-        )
-        taken = y.shares(np.r_[height, lower[under], upper[under]])
-        room = max(_LABEL_HEIGHTS, key=lambda at: min(np.nanmin(np.abs(taken - at)), 0.12))
-        texts.append(Text(beside, y.at(room), label, "left" if is_left else "right"))
+        passed = [(grid, lower), (grid, upper), *((each.x, each.y) for each in dots)]
+        texts.append(_label_beside(at, label, x, y, passed))
     return Scene(
         x,
         y,
@@ -207,3 +202,16 @@ def lines_scene(
         title=f"Curves from the {percent(region.level)} ellipse",
         notes=tuple(notes),
     )
+
+
+def _label_beside(
+    at: float, label: str, x: Axis, y: Axis, drawn: list[tuple[Floats, Floats]]
+) -> Text:
+    """A label beside an upright line, at a height where it covers none of some points."""
+    across, up = (np.concatenate(each) for each in zip(*drawn, strict=True))
+    share = float(x.shares(np.array(at)))
+    side = 1 if share < 0.7 else -1
+    is_under = np.abs(side * (x.shares(across) - share) - _LABEL_WIDTH / 2) < 0.55 * _LABEL_WIDTH
+    taken = y.shares(up[is_under & ~np.isnan(up)])
+    height = max(_LABEL_HEIGHTS, key=lambda each: np.abs(taken - each).min(initial=0.08))
+    return Text(x.at(share + 0.012 * side), y.at(height), label, "left" if side > 0 else "right")
