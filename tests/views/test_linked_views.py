@@ -130,3 +130,27 @@ def test_a_large_tables_line_and_band_agree_with_the_exact_fits(y, monkeypatch):
     assert_allclose(quick.line, exact.line, atol=0.01)
     widths = [each.groups[0].curve.upper - each.groups[0].curve.lower for each in (quick, exact)]
     assert_allclose(*widths, rtol=0.05)
+
+
+@pytest.mark.parametrize("seed", [14, 25, 38, 50])
+def test_a_few_counts_far_above_the_curve_do_not_throw_it_off_the_rest(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.lognormal(0, 0.7, 2000)
+
+    def truth(at):
+        return np.exp(3 * np.sin(2 * (at - x.mean()) / x.std()))
+
+    data = pd.DataFrame({"x": x, "calls": rng.poisson(truth(x))})
+    curve = related(data, "calls", method="gam", family="poisson").groups[0].curve
+    is_crowded = curve.x < 3
+    assert np.abs(curve.fit - truth(curve.x))[is_crowded].max() < 6
+
+
+def test_among_many_levels_points_shows_bins_without_bars():
+    data = outcomes(3000, lambda x: x).assign(g=np.arange(3000) % 6)
+    hidden, shown = (related(data, by="g", points=points).groups for points in (False, True))
+    assert all(group.binned is None for group in hidden)
+    for level, group in enumerate(shown):
+        means, lower, upper = group.binned.values
+        assert_allclose([lower, upper], [means, means])
+        assert means.min() < (data.sold[data.g == level] == "yes").mean() < means.max()

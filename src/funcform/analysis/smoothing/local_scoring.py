@@ -25,7 +25,7 @@ from funcform.model.inference import t_quantile
 _CUTS = 48
 """Bins end at this many quantiles of x, and at as many even steps."""
 _OFFSET_STEP = 0.2
-_MOST_ROUNDS, _LONGEST_STEP = 12, 3.0
+_MOST_ROUNDS, _LONGEST_STEP, _FARTHEST = 12, 3.0, 10.0
 # A step leaves an error near half its square, which for this one is too small to see.
 _SETTLED = 0.12
 _FEWEST_CASES = 10
@@ -91,6 +91,10 @@ class _Bins:
             eta = np.full(len(x), self._family.link(np.average(self._y, weights=self._weights)))
         for _ in range(_MOST_ROUNDS):
             z, weights = self.working(eta)
+            # A bin far from the curve would throw it about. Brought nearer and made heavier, it
+            # has the same score.
+            excess = np.maximum(np.abs(z - eta) / _FARTHEST, 1.0)
+            z, weights = eta + (z - eta) / excess, weights * excess
             found = (
                 _spline(x, z, weights) if method == "gam" else _loess(x, z, weights, radius, degree)
             )
