@@ -53,8 +53,10 @@ def time_results(n_rows, response):
     )
     peer = smf.glm(formula.replace("log(", "np.log("), coded, family=family)
     one_fit = seconds(lambda: smf.glm(peer.formula, coded, family=family).fit(), 0)
+    ours = seconds(lambda: repr(ff.glm(formula, table).summary()), 0.3)
+    theirs = seconds(lambda: str(smf.glm(peer.formula, coded, family=family).fit().summary()), 0)
+    report(f"glm and summary, {fit.family}", n_rows, ours, "smf.glm", theirs)
     for what, call, n_fits in [
-        ("glm and summary", lambda: repr(ff.glm(formula, table).summary()), 1),
         ("anova", partial(ff.anova, fit), 3),
         ("check_factor", partial(ff.check_factor, fit, "kind", "size"), 4),
         ("find_shape", partial(ff.find_shape, fit, "size"), 8),

@@ -63,6 +63,8 @@ WATCH = """() => {
             if (element?.closest(".ff-picture, .png")) window.changed.picture = now;
             if (element?.closest(".ff-figures")) window.changed.chart ??= now;
         }
+        const isChecking = document.querySelector(".ff-text")?.textContent.includes("Checking…");
+        if (window.changed?.chart && !isChecking) window.changed.verdicts ??= now;
     }).observe(document.body, {subtree: 1, childList: 1, attributes: 1, characterData: 1});
 }"""
 SETTLED = """pause => {
@@ -197,9 +199,8 @@ def run():
         measure(page, N_DIAMONDS, peer, SHAPES, ", sent ahead", 8)
         unprepared = partial(measure, page, N_DIAMONDS, peer, is_ahead=False)
         unprepared(SWEPT, ", not sent ahead", 8)
-        # The chart and its verdicts come in one frame. Any mend or notice comes in the next.
         for explorers in (PREDICTORS, REFITTED, SHAPES):
-            unprepared(explorers, ", not computed ahead, to the verdicts", 5, part="chart")
+            unprepared(explorers, ", not computed ahead, to the verdicts", 5, part="verdicts")
         unprepared(PREDICTORS, ", not computed ahead, to any mend or notice", 5)
         lab.close(page)
 

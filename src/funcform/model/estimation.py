@@ -28,6 +28,7 @@ _AS_A_GUIDE = 0.9
 _FLAT = 1e-9
 _CERTAIN, _BEYOND_COUNTING = 1e-7, 30
 _MOST_HALVINGS = 30
+_TOO_LARGE_TO_SUBTRACT_FROM = 1e6
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,21 +128,19 @@ def estimate(
     if family.is_gaussian:
         solution = problem.least_squares(y, weights)
         return Estimation(problem, family, solution)
-    coef = None
     if start is None and (picked := sample_rows(problem)) is not None:
         sample = estimate(problem.take(picked), None, refit_family, _AS_A_GUIDE)
         if sample.is_finite:
             settled = max(settled, _SETTLED_IN_MANY)
-            coef, start, family = approach(
-                problem, sample.solution, sample.family, refit_family, settled
-            )
+            start, family = approach(problem, sample.solution, sample.family, refit_family, settled)
     eta = family.start(y, weights) if start is None else start
     flat = _FLAT * (1.0 if weights is None else weights.mean())
     # An infinite deviance is one that has not been needed yet.
     stepping, deviance, has_converged, separation = problem, np.inf, False, None
-    for done in range(MOST_STEPS):
+    coef = None
+    for _ in range(MOST_STEPS):
         # R's errors come from the expected information. Steps by it can crawl, unless very near.
-        is_observed = coef is None or done > 0
+        is_observed = coef is not None
         solution, step = _scoring_step(stepping, family, eta, coef, is_observed)
         reach = largest_size(step)
         fall = np.inf if coef is None else solution.effects @ solution.effects
@@ -177,16 +176,18 @@ def _scoring_step(
     problem: Problem, family: Family, eta: Floats, coef: Floats | None, observed: bool
 ) -> tuple[Solution, Floats]:
     """The working fit and the change in `eta`. Given `coef`, the fit is of the change alone."""
-    if coef is None:
-        solution = problem.least_squares(*family.working(problem.y, eta, problem.weights))
-        return solution, problem.eta_at(solution.coef) - eta
     linearised = partial(family.linearised, observed=observed)
-    response, weights = by_chunks(linearised, problem.y, eta, problem.weights)
-    solution = solve(problem.matrix, response, weights, problem.intercept, problem.rounding, False)
-    # A row that is fitted very badly has a residual too large to subtract from.
-    if largest_size(response) > 1e6:
-        return solution, problem.matrix.times(solution.coef)
-    return solution, np.subtract(response, solution.residuals, out=response)
+    residuals, weights = by_chunks(linearised, problem.y, eta, problem.weights)
+    if coef is None:
+        solution = problem.least_squares(eta + residuals, weights)
+    else:
+        matrix = problem.matrix
+        solution = solve(matrix, residuals, weights, problem.intercept, problem.rounding, False)
+    if largest_size(residuals) < _TOO_LARGE_TO_SUBTRACT_FROM:
+        return solution, np.subtract(residuals, solution.residuals, out=residuals)
+    if coef is None:
+        return solution, problem.eta_at(solution.coef) - eta
+    return solution, problem.matrix.times(solution.coef)
 
 
 def _is_near(family: Family, before: Family, eta: Floats, tolerance: float) -> bool:

@@ -11,7 +11,6 @@ import numpy as np
 from funcform.data.aliases import Floats, Ints
 from funcform.data.chunks import chunks
 from funcform.data.tables import spread_rows
-from funcform.formula.matrix import Matrix
 from funcform.model.family import Family
 from funcform.model.problem import Problem
 from funcform.model.solution import Solution
@@ -26,32 +25,37 @@ _NEAR, _NEARER = 0.5, 0.03
 _TAIL = 25
 
 
-class _RoughMatrix:
+class _RoughDesign:
     """A design with its plain columns centred and in 32 bits, which makes a pass twice as fast."""
 
-    def __init__(self, matrix: Matrix, shifts: dict[int, float]) -> None:
-        self._matrix, self._places = matrix, np.array(list(matrix.plain), dtype=np.intp)
-        self._block = np.empty((len(self._places), matrix.n_rows), np.float32)
-        for out, (place, column) in zip(self._block, matrix.plain.items(), strict=True):
+    def __init__(self, problem: Problem, shifts: dict[int, float]) -> None:
+        self._problem, plain = problem, problem.matrix.plain
+        self._places = np.array(list(plain), dtype=np.intp)
+        self._block = np.empty((len(plain), len(problem.y)), np.float32)
+        for out, (place, column) in zip(self._block, plain.items(), strict=True):
             np.subtract(column, shifts.get(place, 0.0), out=out, casting="same_kind")
 
-    def round_trip(
-        self, coefficients: Floats, turn: Callable[[slice, Floats], Floats]
+    def at(
+        self, coefficients: Floats, scores: Callable[[slice, Floats], Floats] | None = None
     ) -> tuple[Floats, Floats]:
-        """X b, and X' v for the v that `turn` makes of it, in one pass."""
-        padded, products = np.append(coefficients, 0.0), np.empty(self._matrix.n_rows)
-        plain, result = padded[self._places].astype(np.float32), np.zeros(len(padded))
-        for rows in chunks(len(products)):
-            block, total = self._block[:, rows], products[rows]
-            dummies = [each.indexed(rows) for each in self._matrix.dummies]
+        """`eta` and, in the same pass, the gradient that follows from some rows' `scores`."""
+        problem, padded = self._problem, np.append(coefficients, 0.0)
+        eta, gradient = np.empty(len(problem.y)), np.zeros(len(padded))
+        plain = padded[self._places].astype(np.float32)
+        for rows in chunks(len(eta)):
+            block, total = self._block[:, rows], eta[rows]
+            dummies = [each.indexed(rows) for each in problem.matrix.dummies]
             total[:] = plain @ block
             for each in dummies:
                 total += each.product(padded)
-            values = turn(rows, total)
-            result[self._places] += block @ values.astype(np.float32)
-            for each in dummies:
-                result[each.places] += each.sums(each.times(values))
-        return products, result[:-1]
+            if problem.offset is not None:
+                total += problem.offset[rows]
+            if scores:
+                values = scores(rows, total)
+                gradient[self._places] += block @ values.astype(np.float32)
+                for each in dummies:
+                    gradient[each.places] += each.sums(each.times(values))
+        return eta, gradient[:-1]
 
 
 def sample_rows(problem: Problem) -> Ints | None:
@@ -65,18 +69,16 @@ def sample_rows(problem: Problem) -> Ints | None:
 @np.errstate(all="ignore")
 def approach(
     problem: Problem, sample: Solution, family: Family, refit_family: bool, settled: float
-) -> tuple[Floats | None, Floats | None, Family]:
-    """Coefficients whose `eta` is nearly `settled`; None for both if the sample is a poor guide."""
+) -> tuple[Floats | None, Family]:
+    """An `eta` that is nearly `settled`, or None if the sample proves a poor guide."""
     y, weights, n = problem.y, problem.weights, problem.matrix.n_rows
 
-    def scores(rows: slice, products: Floats) -> Floats:
-        if problem.offset is not None:
-            products += problem.offset[rows]
+    def scores(rows: slice, eta: Floats) -> Floats:
         own = None if weights is None else weights[rows]
-        return family.scores(y[rows], family.inverse(products), own)
+        return family.scores(y[rows], family.inverse(eta), own)
 
     shifts, n_sampled = sample.centred.shifts or {}, sample.centred.n_rows
-    matrix, centred = _RoughMatrix(problem.matrix, shifts), sample.coef.copy()
+    design, centred = _RoughDesign(problem, shifts), sample.coef.copy()
     centred[0] += sum(shift * sample.coef[place] for place, shift in shifts.items())
     # Steps are in coordinates in which a standard error has length 1.
     unit = np.sqrt(n_sampled / n)
@@ -85,11 +87,11 @@ def approach(
     moved = step = before = np.zeros(sample.rank)
     last, since_refit, is_refitted = np.inf, np.inf, False
     for done in range(_MOST_PASSES):
-        eta, products = matrix.round_trip(centred + root @ moved, scores)
+        eta, products = design.at(centred + root @ moved, scores)
         gradient = root.T @ products
         is_comparable = done > 0 and not is_refitted
         if not gradient @ gradient < (4 * (before @ before) if is_comparable else np.inf):
-            return None, None, family
+            return None, family
         if is_comparable:
             inverse = _updated(inverse, step, before - gradient)
         step, before = inverse @ gradient, gradient
@@ -102,8 +104,7 @@ def approach(
         if not is_due and distance * (np.clip(distance / last, 0.1, 1) if done else 1) < close:
             break
         last = distance
-    coef = sample.coef + unit * sample.root @ moved
-    return coef, problem.eta_at(coef), family
+    return design.at(centred + root @ moved)[0], family
 
 
 def _updated(inverse: Floats, step: Floats, fall: Floats) -> Floats:

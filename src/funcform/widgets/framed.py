@@ -33,8 +33,6 @@ class FramedExplorer(Explorer):
         self._last_moved: Binding | None = None
         self._last_move = ""
         self._planned: dict[str, State] = {}
-        self._n_near = 0
-        """How many of the planned views are one step away."""
 
     def _frame(self, chosen: State, can_wait: bool) -> Frame:
         """The frame for a state. It may run on another thread, and must change nothing.
@@ -71,24 +69,22 @@ class FramedExplorer(Explorer):
             self._planned = {}
             self._picture.show(self._picture.shown, "", self._last_move)
             raise
-        plan = list(self._plan(chosen))
-        self._drawn, self._planned = chosen, {key: planned for key, planned, _ in plan}
-        self._n_near = sum(distance == 1 for _, _, distance in plan)
+        self._drawn, self._planned = chosen, dict(self._plan(chosen))
         self._show(frame)
 
     def _show(self, frame: Frame) -> None:
         self._picture.show(frame, next(iter(self._planned)), self._last_move, self._planned)
 
-    def _plan(self, chosen: State) -> Iterator[tuple[str, State, int]]:
-        """Keys with their states and distances: this one, then others, likeliest first."""
+    def _plan(self, chosen: State) -> Iterator[tuple[str, State]]:
+        """Keys with their states: this one, then those a few steps away, likeliest first."""
         settings = {each: each.setting(chosen) for each in self._bindings}
         positions = {each: each.position(setting) for each, setting in settings.items()}
-        yield ",".join(map(str, positions.values())), chosen, 0
+        yield ",".join(map(str, positions.values())), chosen
         for binding, distance in self._likely_moves():
             for place, value in binding.steps(settings[binding], distance):
                 key = ",".join(map(str, (positions | {binding: place}).values()))
                 try:
-                    yield key, self._after(chosen, binding.changes(chosen, value)), distance
+                    yield key, self._after(chosen, binding.changes(chosen, value))
                 except FuncformError:
                     continue
 
@@ -105,7 +101,8 @@ class FramedExplorer(Explorer):
 
     def _start_idle_work(self) -> None:
         planned = self._planned if self._picture.is_open else {}
-        # Slow text is worked out only for the two likeliest views, and before the far charts.
+        # Slow text is worked out only for the two likeliest views. It takes a user longer than that
+        # to reach another control.
         quick, full = (
             [partial(self._send_ahead, planned, key, can_wait) for key in list(planned)[1:]]
             for can_wait in (False, True)
@@ -113,9 +110,8 @@ class FramedExplorer(Explorer):
         if self._is_large:
             self._idle.start([self._complete, self.still.update, *quick, *full[:2]])
         else:
-            near, far = quick[: self._n_near], quick[self._n_near :]
             self._idle.start(
-                [*near, self.still.update, *full[:2], *far],
+                [*quick[:2], self.still.update, *full[:2], *quick[2:]],
                 urgent=[partial(self._fill_in, can_wait=False), self._complete],
             )
 

@@ -20,7 +20,7 @@ _MOST_ROWS, _MOST_SHARE, _FEWEST_SPARE, _MOST_ROUNDS = 20, 0.25, 10, 5
 _CHANCE, _GAP_RATIO = 0.02, 1.4
 # In standard errors: a shift that makes a row a suspect, and the doubt that the refit is allowed.
 _SUSPECT, _DOUBT = 0.4, 2.0
-_STILL_APART = 3.5
+_STILL_APART, _FAR_OUT = 3.5, 3.0
 # In ranges of the other rows.
 _ISOLATED = 2
 
@@ -43,6 +43,8 @@ def find_improbable(evidence: Evidence) -> Improbable | None:
         family=BINOMIAL if problem.family == BINOMIAL else NEGBIN,
         weights=evidence.coded.binomial_trials,
     )
+    if not len(rows) or not _may_be_apart(evidence, rows, cutoff):
+        return None
     for _ in range(_MOST_ROUNDS):
         if not len(rows):
             return None
@@ -74,6 +76,18 @@ def _suspects(whole: Estimation) -> Ints:
     shifts = squares * solution.leverage / np.square(slack)
     rows = np.flatnonzero(shifts > _SUSPECT**2 * max(1, 20 * solution.rank / n))
     return rows[np.argsort(-shifts[rows])[: max(most, 0)]]
+
+
+def _may_be_apart(evidence: Evidence, rows: Ints, cutoff: float) -> bool:
+    """A look that spares the refits: is one far off the fit without it, or far out in a number?"""
+    whole, taken = evidence.estimation, evidence.estimation.problem.take(rows)
+    leverage = whole.solution.leverage[rows]
+    eta = whole.eta[rows] - whole.solution.residuals[rows] * leverage / (1 - leverage)
+    sizes = np.abs(whole.family.deviance_residuals(taken.y, eta, taken.weights))
+    return bool(sizes.max() > 0.75 * cutoff) or any(
+        np.abs(along[rows] - along.mean()).max() > _FAR_OUT * along.std()
+        for along in evidence.directions
+    )
 
 
 def _deviates(taken: Problem, judge: Estimation) -> Floats:
