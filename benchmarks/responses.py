@@ -45,7 +45,4 @@ def run():
             for explorers in (widgets.PREDICTORS, widgets.REFITTED):
                 about = f", {kind}, not computed ahead, to the verdicts"
                 timed(with_response(explorers, y), about, 5, is_ahead=False, part="verdicts")
-            for moves in (widgets.PREDICTORS, widgets.REFITTED) if y != "price" else ():
-                levels = with_response({widgets.LEVELS: moves[widgets.LEVELS]}, y)
-                timed(levels, f", {kind}, not computed ahead, to the chart", 5, False, "chart")
             lab.close(page)

@@ -56,15 +56,11 @@ def test_on_many_rows_the_contour_follows_the_chart_and_nothing_else_moves(monke
     assert (first.x.low, first.y.high) == (last.x.low, last.y.high)
 
 
-def test_under_a_link_only_a_large_tables_verdicts_on_levels_follow_the_chart(monkeypatch):
+def test_under_a_link_the_verdicts_come_with_the_chart(monkeypatch):
     monkeypatch.setattr("funcform.widgets.relationship.running_kernel", lambda: True)
     rng = np.random.default_rng(0)
     x = rng.uniform(1, 5, 40_000)
     table = pd.DataFrame({"x": x, "g": rng.choice(["a", "b"], len(x))})
     table["sold"] = rng.random(len(x)) < x / 6
     assert "Linear" in ff.ScatterExplorer(table, "x", "sold")._picture.shown.text
-    assert "Linear" in ff.LevelExplorer(table[:20_000], "x", "sold", "g")._picture.shown.text
-    explorer = ff.LevelExplorer(table, "x", "sold", "g")
-    assert "Checking…" in explorer._picture.shown.text
-    explorer._complete()
-    assert "Linear" in explorer._picture.shown.text
+    assert "Linear" in ff.LevelExplorer(table, "x", "sold", "g")._picture.shown.text

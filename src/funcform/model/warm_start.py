@@ -4,12 +4,12 @@ A sample of the rows gives a start and the likelihood's curvature. Steps by BFGS
 gradient, which all the rows give in one pass. The result is never more than a start for `estimate`.
 """
 
-from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from funcform.data.aliases import Floats, Ints
-from funcform.data.chunks import chunks
+from funcform.data.chunks import ROWS_IN_CACHE, chunks
 from funcform.data.tables import spread_rows
 from funcform.model.family import Family
 from funcform.model.problem import Problem
@@ -25,37 +25,41 @@ _NEAR, _NEARER = 0.5, 0.03
 _TAIL = 25
 
 
-class _RoughDesign:
-    """A design with its plain columns centred and in 32 bits, which makes a pass twice as fast."""
+class _RoughProblem:
+    """A problem in 32 bits, with its plain columns centred, which makes a pass twice as fast."""
 
     def __init__(self, problem: Problem, shifts: dict[int, float]) -> None:
-        self._problem, plain = problem, problem.matrix.plain
+        plain, self._dummies = problem.matrix.plain, problem.matrix.dummies
         self._places = np.array(list(plain), dtype=np.intp)
         self._block = np.empty((len(plain), len(problem.y)), np.float32)
         for out, (place, column) in zip(self._block, plain.items(), strict=True):
             np.subtract(column, shifts.get(place, 0.0), out=out, casting="same_kind")
+        self.y, self.weights, self._offset = map(
+            _rough, (problem.y, problem.weights, problem.offset)
+        )
 
-    def at(
-        self, coefficients: Floats, scores: Callable[[slice, Floats], Floats] | None = None
-    ) -> tuple[Floats, Floats]:
-        """`eta` and, in the same pass, the gradient that follows from some rows' `scores`."""
-        problem, padded = self._problem, np.append(coefficients, 0.0)
-        eta, gradient = np.empty(len(problem.y)), np.zeros(len(padded))
-        plain = padded[self._places].astype(np.float32)
-        for rows in chunks(len(eta)):
-            block, total = self._block[:, rows], eta[rows]
-            dummies = [each.indexed(rows) for each in problem.matrix.dummies]
-            total[:] = plain @ block
+    def at(self, coefficients: Floats, family: Family | None = None) -> tuple[Floats, Floats]:
+        """`eta` and, in the same pass if a family is given, its log-likelihood's gradient."""
+        padded, eta = _rough(np.append(coefficients, 0.0)), np.empty_like(self.y)
+        plain, gradient = padded[self._places], np.zeros(len(padded))
+        for rows in chunks(len(eta), 2 * ROWS_IN_CACHE):
+            block, dummies = self._block[:, rows], [each.indexed(rows) for each in self._dummies]
+            total = np.matmul(plain, block, out=eta[rows])
             for each in dummies:
                 total += each.product(padded)
-            if problem.offset is not None:
-                total += problem.offset[rows]
-            if scores:
-                values = scores(rows, total)
-                gradient[self._places] += block @ values.astype(np.float32)
+            if self._offset is not None:
+                total += self._offset[rows]
+            if family:
+                weights = None if self.weights is None else self.weights[rows]
+                scores = family.scores(self.y[rows], family.inverse(total), weights)
+                gradient[self._places] += block @ scores
                 for each in dummies:
-                    gradient[each.places] += each.sums(each.times(values))
+                    gradient[each.places] += each.sums(each.times(scores.astype(float)))
         return eta, gradient[:-1]
+
+
+def _rough(values: Floats | None) -> Any:
+    return None if values is None else values.astype(np.float32)
 
 
 def sample_rows(problem: Problem) -> Ints | None:
@@ -71,14 +75,9 @@ def approach(
     problem: Problem, sample: Solution, family: Family, refit_family: bool, settled: float
 ) -> tuple[Floats | None, Family]:
     """An `eta` that is nearly `settled`, or None if the sample proves a poor guide."""
-    y, weights, n = problem.y, problem.weights, problem.matrix.n_rows
-
-    def scores(rows: slice, eta: Floats) -> Floats:
-        own = None if weights is None else weights[rows]
-        return family.scores(y[rows], family.inverse(eta), own)
-
+    n = len(problem.y)
     shifts, n_sampled = sample.centred.shifts or {}, sample.centred.n_rows
-    design, centred = _RoughDesign(problem, shifts), sample.coef.copy()
+    rough, centred = _RoughProblem(problem, shifts), sample.coef.copy()
     centred[0] += sum(shift * sample.coef[place] for place, shift in shifts.items())
     # Steps are in coordinates in which a standard error has length 1.
     unit = np.sqrt(n_sampled / n)
@@ -87,7 +86,7 @@ def approach(
     moved = step = before = np.zeros(sample.rank)
     last, since_refit, is_refitted = np.inf, np.inf, False
     for done in range(_MOST_PASSES):
-        eta, products = design.at(centred + root @ moved, scores)
+        eta, products = rough.at(centred + root @ moved, family)
         gradient = root.T @ products
         is_comparable = done > 0 and not is_refitted
         if not gradient @ gradient < (4 * (before @ before) if is_comparable else np.inf):
@@ -99,12 +98,12 @@ def approach(
         since_refit += distance
         is_due = refit_family and close < _NEAR and family.n_extra > 0 and since_refit > _NEARER
         if is_refitted := is_due and distance < (_NEAR if np.isinf(since_refit) else _NEARER):
-            family, since_refit = family.refitted(y, eta, weights, n - sample.rank), 0.0
+            family, since_refit = family.refitted(rough.y, eta, rough.weights, n - sample.rank), 0.0
         # Each step leaves about the same share of the distance as the last one did.
         if not is_due and distance * (np.clip(distance / last, 0.1, 1) if done else 1) < close:
             break
         last = distance
-    return design.at(centred + root @ moved)[0], family
+    return rough.at(centred + root @ moved)[0].astype(float), family
 
 
 def _updated(inverse: Floats, step: Floats, fall: Floats) -> Floats:

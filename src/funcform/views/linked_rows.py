@@ -28,8 +28,7 @@ from funcform.views.workspace import Workspace
 MOST_LEVELS_WITH_BARS = 4
 # With more rows the chart does not wait for the fit, and its line comes from the smoother's bins.
 _MOST_ROWS_FITTED = 150_000
-# Smooths by level have no line, and need only θ or the dispersion, which these many rows give.
-_ROWS_FOR_THE_SCATTER = 4_000
+_ROWS_FOR_THE_SCATTER = 10_000
 
 
 def place_rows(space: Workspace, view: View) -> PlacedRows:
@@ -50,7 +49,7 @@ class LinkedRows(PlacedRows):
         self._view, self._family = view, response.family
         self._fit: Fit | None = None
         scale = 1.0
-        if view.adjust or self._n_rows <= (_ROWS_FOR_THE_SCATTER if view.by else _MOST_ROWS_FITTED):
+        if view.adjust or self._n_rows <= _MOST_ROWS_FITTED:
             with suppress(FuncformError):
                 self._fit = fit = space.fit(view)
                 self._family, scale = fit.fitted_family, fit.dispersion

@@ -12,6 +12,7 @@ from funcform.plots.svg import Figure
 from funcform.widgets import controls
 from funcform.widgets.binding import Binding, State
 from funcform.widgets.explorer import Explorer
+from funcform.widgets.idle import Task
 from funcform.widgets.picture import Event, Frame
 
 # How many steps each way are sent ahead for the slider that is in use. Other controls get one.
@@ -110,19 +111,14 @@ class FramedExplorer(Explorer):
         if self._is_large:
             self._idle.start([self._complete, self.still.update, *quick, *full[:2]])
         else:
-            self._idle.start(
-                [*quick[:2], self.still.update, *full[:2], *quick[2:]],
-                urgent=[partial(self._fill_in, can_wait=False), self._complete],
-            )
+            tasks: list[Task] = [*quick[:2], self.still.update, *full[:2], *quick[2:]]
+            self._idle.start(tasks, urgent=[self._complete])
 
     def _complete(self) -> None:
-        self._fill_in(can_wait=True)
-
-    def _fill_in(self, can_wait: bool) -> None:
         """Show the frame again, with the text that there is now time for."""
         planned = self._planned
         if planned and not self._picture.shown.is_complete:
-            frame = self._frame(next(iter(planned.values())), can_wait)
+            frame = self._frame(next(iter(planned.values())), can_wait=True)
             with self._picture.sending:
                 if planned is self._planned:
                     self._show(frame)

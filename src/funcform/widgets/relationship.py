@@ -47,7 +47,6 @@ if TYPE_CHECKING:
 # On a table with more cells, mends and notices follow the chart, so that they never hold a slider
 # back. On a much larger one, so do the verdicts.
 _MOST_CELLS_JUDGED_AT_ONCE, _MOST_CELLS_CHECKED_AT_ONCE = 20_000, 1_500_000
-_MOST_LINKED_CELLS = 100_000
 _SPANS = [step / 20 for step in range(2, 31)]
 
 
@@ -233,7 +232,7 @@ class RelationshipExplorer(CuringExplorer):
         if is_complete:
             found: Judgement | None = self._views.judgement(view)
         else:
-            found = self._views.verdicts(view) if self._can_check(view) else None
+            found = None if self._is_large else self._views.verdicts(view)
         parts = [controls.code_line(str(self._space.formula(view)))]
         if view.merges:
             parts.append(controls.code_line(Collapse(view.grouping, view.merges).code()))
@@ -253,15 +252,6 @@ class RelationshipExplorer(CuringExplorer):
             Frame((figure,), "".join(parts), is_complete=is_complete), chosen
         )
         return replace(frame, actions=self._errors_button(view) + frame.actions)
-
-    def _can_check(self, view: View) -> bool:
-        """Whether verdicts go with the chart. Those on a link's levels take as long as it does."""
-        is_slow = (
-            view.by is not None
-            and self._table.size > _MOST_LINKED_CELLS
-            and not self._space.response(view).family.is_gaussian
-        )
-        return not self._is_large and (not is_slow or self._idle.is_working_here)
 
     def _passed_over(self, view: View, adjust: Any) -> list[str]:
         """Say which of the terms asked for are not in the view's model."""

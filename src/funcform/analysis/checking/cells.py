@@ -10,12 +10,13 @@ from functools import cached_property
 import numpy as np
 
 from funcform.analysis.checking.check_rows import CheckRows
-from funcform.data.aliases import Bools, Floats
+from funcform.data.aliases import Bools, Floats, Ints
 from funcform.formula.matrix import sums_by
 from funcform.model.cross_products import total_squares, weighted
 
 # A level's own knots are evenly spaced within this many standard deviations of its mean.
 _REACH = 2.2
+_FEW_KNOTS = 16
 
 
 class Cells:
@@ -31,10 +32,10 @@ class Cells:
             self.nodes = edges[None].repeat(n_levels, axis=0)
             position = self.u * (n_segments / (2 * _REACH))
             position += n_segments / 2
-            self.cell = position.clip(0, n_segments - 1, out=position).astype(np.intp)
+            self.cell: Ints = position.clip(0, n_segments - 1, out=position).astype(np.intp)
         else:
             self.nodes = (nodes - self.mean[:, None]) / self.sd[:, None]
-            self.cell = np.searchsorted(nodes[1:-1], rows.x, side="right")
+            self.cell = _segments(rows.x, nodes[1:-1])
         self.grid = n_levels, self.nodes.shape[1] - 1
         if n_levels > 1:
             self.cell += rows.codes * self.grid[1]
@@ -135,6 +136,13 @@ class Cells:
     def adjusted_sums(self, coef: Floats) -> Floats:
         """The sums of y less the other terms, at these coefficients."""
         return self.sums[..., -1] - self.sums[..., :-1] @ coef
+
+
+def _segments(x: Floats, knots: Floats) -> Ints:
+    """How many knots each x has reached. For a few, comparing beats searching."""
+    if len(knots) > _FEW_KNOTS:
+        return np.searchsorted(knots, x, side="right")
+    return np.add.reduce(x >= knots[:, None], dtype=np.uint8).astype(np.intp)
 
 
 def _segment_count(rows_per_level: float) -> int:

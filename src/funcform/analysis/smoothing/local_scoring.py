@@ -4,9 +4,10 @@ Each is the ordinary smoother, applied to the working response until that settle
 Tibshirani's (1990) local scoring. The rows are first pooled into narrow bins.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from funcform.analysis.smoothing.spans import USUAL_SPAN
 from funcform.analysis.smoothing.splines import PenalisedSpline
 from funcform.data.aliases import Floats
 from funcform.errors import require_choice
+from funcform.model.cross_products import weighted
 from funcform.model.family import Family
 from funcform.model.inference import t_quantile
 
@@ -56,17 +58,17 @@ class _Bins:
             starts = np.unique(x.searchsorted(marks))
         sizes = np.diff(starts, append=n)
         self.x = (np.add.reduceat(x - x[0], starts) / sizes + x[0]).clip(x[0], x[-1])
-        steps = np.zeros(1, np.intp)
+        add: Callable[[Floats], Any] = partial(np.add.reduceat, indices=starts)
+        width = 1
         if offset is not None:
             steps = ((offset - offset.min()) / max(_OFFSET_STEP, np.ptp(offset) / 100)).astype(int)
-        width = steps.max() + 1
-        cells = np.arange(len(starts)).repeat(sizes) * width + steps
-        weights = np.ones(n) if sample.weights is None else sample.weights
-        totals = np.bincount(cells, weights).astype(float)
+            width = steps.max() + 1
+            add = partial(np.bincount, np.arange(len(starts)).repeat(sizes) * width + steps)
+        totals = add(np.ones(n) if sample.weights is None else sample.weights)
         filled = np.flatnonzero(totals)
 
         def means(values: Floats) -> Floats:
-            return np.bincount(cells, weights * values)[filled] / totals[filled]
+            return add(weighted(values, sample.weights))[filled] / totals[filled]
 
         self._bin, self._weights = filled // width, totals[filled]
         self._offset = np.zeros(len(filled)) if offset is None else means(offset)

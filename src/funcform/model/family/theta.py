@@ -1,5 +1,6 @@
 """The negative binomial's θ, by maximum likelihood at given means."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -47,7 +48,7 @@ def estimate_theta(
             bend += weighted(ratios - gaps, own_weights) @ inverse
         bend = score + theta * bend
         step = float(np.clip(-score / bend if bend < 0 else np.sign(score), -1, 1))
-        theta = max(theta * np.exp(step), _LEAST)
+        theta = max(theta * math.exp(step), _LEAST)
         if abs(step) < _SETTLED:
             break
     return theta
@@ -59,9 +60,9 @@ def tallied(y: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
         tallies = np.zeros(int(most) + 1)
         for own_y, own_weights in pieces(y, weights):
             whole = own_y.astype(np.intp)
-            if whole.sum() != own_y.sum():
+            if whole.sum() != own_y.sum(dtype=float):
                 break
-            np.add.at(tallies, whole, 1.0 if own_weights is None else own_weights)
+            np.add.at(tallies, whole, 1.0 if own_weights is None else own_weights.astype(float))
         else:
             return np.flatnonzero(tallies).astype(float), tallies[tallies > 0]
-    return y, np.ones(len(y)) if weights is None else weights
+    return y.astype(float), np.ones(len(y)) if weights is None else weights
