@@ -51,6 +51,9 @@ class _OneCore(ContextDecorator):
         # The controller's own `limit` takes several times as long as a small solve.
         for library, count in zip(self._libraries, counts, strict=True):
             library.set_num_threads(count)
+            # From threadpoolctl 3.8, other threads' limits are ignored until this one lets go.
+            if let_go := getattr(library, "clear_controlling_thread", None):
+                let_go()
 
 
 ONE_CORE = _OneCore()

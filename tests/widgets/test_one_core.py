@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import funcform as ff
@@ -22,3 +24,24 @@ def test_views_are_drawn_on_one_core_and_the_users_threads_come_back(monkeypatch
         explorer.x_power = 2
         assert seen == [{1}]
         assert threads() == {2}
+
+
+def test_any_thread_can_set_the_limit_and_another_can_lift_it():
+    with threadpool_limits(2, "blas"), ThreadPoolExecutor(1) as other:
+        with ONE_CORE:
+            other.submit(ONE_CORE.__enter__).result()
+        other.submit(ONE_CORE.__exit__).result()
+        assert threads() == {2}
+        assert other.submit(ONE_CORE(threads)).result() == {1}
+        assert threads() == {2}
+
+
+def test_the_users_other_threads_can_still_set_their_own_limit():
+    def limited():
+        with threadpool_limits(1, "blas"):
+            return threads()
+
+    with threadpool_limits(2, "blas"), ThreadPoolExecutor(1) as other:
+        with ONE_CORE:
+            pass
+        assert other.submit(limited).result() == {1}
