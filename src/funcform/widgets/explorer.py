@@ -28,7 +28,7 @@ from funcform.widgets.still import WIDGET_TYPE, Still
 
 # Once glibc has freed a block this large, it keeps up to twice as much for reuse (see mallopt).
 # Otherwise each move returns its arrays to the system, and the next pays for them in page faults.
-np.empty(12 << 20, np.uint8)
+np.empty(24 << 20, np.uint8)
 
 
 class _StateTrait(traitlets.TraitType):  # type: ignore[type-arg]

@@ -49,7 +49,7 @@ class Cells:
 
     def _standardise_x(self) -> None:
         x, weights = self.rows.x, self.rows.weights
-        self.low, self.high = self._extreme(np.minimum, np.inf), self._extreme(np.maximum, -np.inf)
+        self.low, self.high = self.rows.x_ends
         self.level_weights = self._by_level(weights)
         mean = self._by_level(self.weighted(x)) / self.level_weights
         self.mean = np.where(self.low < self.high, mean, self.low)
@@ -57,13 +57,6 @@ class Cells:
         squares = self._by_level(self.weighted(np.square(self.u)))
         self.sd = np.where(squares > 0, np.sqrt(squares / self.level_weights), 1.0)
         self.u /= self._each_row(self.sd)
-
-    def _extreme(self, choose: np.ufunc, start: float) -> Floats:
-        if len(self.rows.levels) == 1:
-            return choose.reduce(self.rows.x, keepdims=True)
-        found = np.full(len(self.rows.levels), start)
-        choose.at(found, self.rows.codes, self.rows.x)
-        return found
 
     def _by_level(self, values: Floats | None) -> Floats:
         if len(self.rows.levels) == 1:

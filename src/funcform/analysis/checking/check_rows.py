@@ -42,6 +42,8 @@ class CheckRows:
     """For a fit with a link, the point at which `y` and `weights` are the working ones."""
     codes: Ints
     levels: list[str]
+    x_ends: Floats
+    """The levels' least x, then their greatest."""
     clusters: Ints | None
     others: Matrix
     """The fit's columns, less those that the check fits for itself."""
@@ -99,6 +101,7 @@ def gather_rows(
         None if fit.fitted_family.is_gaussian else fit.eta,
         codes,
         levels,
+        _ends(x, codes, len(levels)),
         _clusters(fit, codes),
         fit.matrix.select(places).centred(),
         np.array([along in names for names in columns], dtype=bool),
@@ -192,6 +195,15 @@ def _levels(fit: Fit, by: str | None) -> tuple[Ints, list[str]]:
             "compare. Use check_continuous."
         )
     return groups.codes.astype(np.intp), levels
+
+
+def _ends(x: Floats, codes: Ints, n_levels: int) -> Floats:
+    if n_levels == 1:
+        return np.array([[x.min()], [x.max()]])
+    low, high = ends = np.outer([np.inf, -np.inf], np.ones(n_levels))
+    np.minimum.at(low, codes, x)
+    np.maximum.at(high, codes, x)
+    return ends
 
 
 def _clusters(fit: Fit, levels: Ints) -> Ints | None:

@@ -16,7 +16,7 @@ from funcform.analysis.checking.cells import Cells
 from funcform.analysis.checking.check_rows import CheckRows
 from funcform.analysis.checking.departures import Departure, measure
 from funcform.analysis.checking.error_variance import ErrorVariance
-from funcform.analysis.checking.linearising import fit_near
+from funcform.analysis.checking.linearising import fit_near, rows_at
 from funcform.analysis.checking.verdicts import Thresholds
 from funcform.data.aliases import Floats
 from funcform.formula.matrix import sums_by
@@ -58,7 +58,7 @@ class Curves:
         rows = self.rows
         if rows.eta is None or rows.by is None:
             return Curves(_form(Cells(rows, nodes)), self.thresholds)
-        shared = fit_near(rows, lambda at: shared_curve(Cells(at, nodes), curved=True))
+        shared = fit_near(rows_at(self.flexible), lambda at: shared_curve(Cells(at, nodes), True))
         return Curves(_form(shared.cells), self.thresholds)
 
     def segments_wanted(self) -> int:
@@ -107,7 +107,7 @@ def _form(cells: Cells) -> BrokenLines:
 
 def _nodes(rows: CheckRows, n_segments: int) -> Floats:
     """The ends of x and, between them, values spaced half by rank and half by distance."""
-    x = np.concatenate([rows.x[rows.screened], [rows.x.min(), rows.x.max()]])
+    x = np.concatenate([rows.x[rows.screened], [rows.x_ends.min(), rows.x_ends.max()]])
     values, counts = np.unique(x, return_counts=True)
     if len(values) <= n_segments + 1:
         return values

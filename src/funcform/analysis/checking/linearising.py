@@ -7,11 +7,10 @@ only near its start, so the start is first moved to the simpler of the fits to b
 from collections.abc import Callable
 from dataclasses import replace
 
-import numpy as np
-
 from funcform.analysis.checking.broken_lines import BrokenLines
 from funcform.analysis.checking.check_rows import CheckRows
 from funcform.data.aliases import Floats
+from funcform.model.cross_products import total_squares
 
 _MOST_STEPS, _LONGEST_STEP = 8, 2.0
 # A step's error is near its square, so this RMS step leaves far less than any threshold.
@@ -25,16 +24,29 @@ def fit_near(rows: CheckRows, fit_to: Callable[[CheckRows], BrokenLines]) -> Bro
         return fit_to(rows)
     if eta is fit.eta and fit.find("separation"):
         # Separated rows have lost all their weight, and would seem to say nothing.
-        eta = fit.fitted_family.start(fit.y, fit.weights)
-        rows = _working_at(rows, eta)
+        rows = _working_at(rows, fit.fitted_family.start(fit.y, fit.weights))
     for _ in range(_MOST_STEPS):
         fitted = fit_to(rows)
-        step = rows.y - fitted.residuals - fit.problem.less_offset(eta)
-        if np.average(np.square(step), weights=rows.weights) < _SETTLED**2:
+        squares = total_squares(step := _step(fitted), rows.weights, intercept=False)
+        if squares < _SETTLED**2 * fitted.cells.level_weights.sum():
             break
-        eta = eta + step.clip(-_LONGEST_STEP, _LONGEST_STEP)
-        rows = _working_at(rows, eta)
+        rows = _moved(rows, step)
     return fitted
+
+
+def rows_at(fitted: BrokenLines) -> CheckRows:
+    """The rows, linearised at a fit. A search for a fit near that one is shorter from there."""
+    return _moved(fitted.cells.rows, _step(fitted))
+
+
+def _step(fitted: BrokenLines) -> Floats:
+    rows = fitted.cells.rows
+    assert rows.eta is not None
+    return rows.y - fitted.residuals - rows.fit.problem.less_offset(rows.eta)
+
+
+def _moved(rows: CheckRows, step: Floats) -> CheckRows:
+    return _working_at(rows, rows.eta + step.clip(-_LONGEST_STEP, _LONGEST_STEP))
 
 
 def _working_at(rows: CheckRows, eta: Floats) -> CheckRows:

@@ -44,7 +44,7 @@ def estimate_theta(
             means = mean_at(own_eta)
             ratios, inverse = means * (1 / theta), 1 / (means + theta)
             gaps = (means - own_y) * inverse
-            score += weighted(gaps - np.log1p(ratios), own_weights).sum()
+            score += weighted(gaps - _log1p(ratios), own_weights).sum()
             bend += weighted(ratios - gaps, own_weights) @ inverse
         bend = score + theta * bend
         step = float(np.clip(-score / bend if bend < 0 else np.sign(score), -1, 1))
@@ -52,6 +52,12 @@ def estimate_theta(
         if abs(step) < _SETTLED:
             break
     return theta
+
+
+def _log1p(values: Floats) -> Floats:
+    """As accurate as NumPy's, which without AVX-512 is two to five times slower."""
+    rounded = 1 + values
+    return np.log(rounded) + (values - (rounded - 1)) / rounded
 
 
 def tallied(y: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
