@@ -102,7 +102,7 @@ def pooled(cells: Cells, chosen: Bools, curved: bool, own_heights: bool) -> Brok
     The other levels keep their own.
     """
     lines = _own_lines(cells)
-    own = _own_splines(cells).functions if curved else lines
+    own = _own_splines(cells).functions if curved and not cells.compared.all() else lines
     own = np.where(cells.compared[:, None, None, None], 0.0, own)
     if own_heights:
         own[cells.compared, ..., 0] = lines[cells.compared, ..., 0]

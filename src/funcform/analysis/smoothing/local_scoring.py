@@ -83,14 +83,19 @@ class _Bins:
             self._smooths[key] = self._scored(*key)
         return self._smooths[key]
 
+    def flat(self) -> Floats:
+        """The constant at which the means add up to the rows', as nearly as one step finds it."""
+        family, y, weights = self._family, self._y, self._weights
+        own = family.link(y @ weights / weights.sum())
+        shifted = family.link(family.inverse(own + self._offset) @ weights / weights.sum())
+        return np.full(len(self.x), 2 * own - shifted)
+
     def _scored(self, method: str, span: float, degree: int) -> _Smooth:
         x = self.x
         least = 1.25 * reach(x, x, min(degree + 3, len(x)))
         radius = np.maximum(span_radius(self.sample.x, x, span), least)
-        if degree == 2 and (method, span) != ("loess", USUAL_SPAN):
-            eta = self.smooth("loess", USUAL_SPAN, 2).eta
-        else:
-            eta = np.full(len(x), self._family.link(np.average(self._y, weights=self._weights)))
+        is_first = degree < 2 or (method, span) == ("loess", USUAL_SPAN)
+        eta = self.flat() if is_first else self.smooth("loess", USUAL_SPAN, 2).eta
         for _ in range(_MOST_ROUNDS):
             z, weights = self.working(eta)
             # A bin far from the curve would throw it about. Brought nearer and made heavier, it
@@ -178,7 +183,7 @@ class ScoredGroups:
             scores[span] = score(span)
             if fits(span):
                 break
-        flat = sum(bins.deviance(bins.smooth("loess", 1e12, 0).eta) for bins in curved)
+        flat = sum(bins.deviance(bins.flat()) for bins in curved)
         best = min(scores.values())
         enough = best + max(_PENALTY, _LEAST_GAIN * (flat - best))
         return next(span for span in scores if scores[span] <= enough)
