@@ -1,9 +1,12 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
+import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import funcform as ff
 from funcform.cores import ONE_CORE
+from funcform.formula.matrix import Matrix
 
 
 def threads():
@@ -45,3 +48,12 @@ def test_the_users_other_threads_can_still_set_their_own_limit():
         with ONE_CORE:
             pass
         assert other.submit(limited).result() == {1}
+
+
+@pytest.mark.parametrize("product", ["times", "transposed_times", "gram"])
+def test_a_matrix_takes_its_many_short_products_on_one_core(product, monkeypatch):
+    seen = []
+    monkeypatch.setattr("funcform.data.chunks.stop_if_unwanted", lambda: seen.append(threads()))
+    with threadpool_limits(2, "blas"):
+        getattr(Matrix.of_rows(np.eye(3)), product)(np.ones(3))
+    assert seen == [{1}]

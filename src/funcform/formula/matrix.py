@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import blas
 
-from funcform.cores import share_out
+from funcform.cores import ONE_CORE, share_out
 from funcform.data.aliases import Bools, Floats, Ints
 from funcform.data.chunks import ROWS_IN_CACHE, chunks
 
@@ -125,6 +125,7 @@ class Matrix:
             block[at] = 1.0 if each.values is None else each.values
         return block[:-1]
 
+    @ONE_CORE
     def times(self, coefficients: Floats) -> Floats:
         """X b."""
         padded, result = np.append(coefficients, 0.0), np.zeros(self.n_rows)
@@ -136,6 +137,7 @@ class Matrix:
                 total += each.indexed(rows).product(padded)
         return result
 
+    @ONE_CORE
     def transposed_times(self, values: Floats) -> Floats:
         """X' v."""
         result = np.zeros(self.n_columns + 1)
@@ -170,6 +172,7 @@ class Matrix:
         parts = (sparse.csr_array((data, (places, groups)), shape) for places, data in entries)
         return sum(parts, sparse.csr_array(shape))[:-1]
 
+    @ONE_CORE
     def gram(self, weights: Floats | None = None) -> Floats:
         """X' W X."""
         is_dense = len(self.plain) > max(2 * _NARROW, self.n_columns / 4)
@@ -203,6 +206,7 @@ class Matrix:
                 between[np.ix_(first.places, second.places)] += _cross_sums(first, second, weight)
         return (within + between + between.T)[:-1, :-1]
 
+    @ONE_CORE
     def quadratic_forms(self, inner: Floats) -> Floats:
         """x' A x for each row x, given a symmetric A."""
         padded, result = np.pad(inner, (0, 1)), np.empty(self.n_rows)
