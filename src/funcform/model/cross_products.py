@@ -87,7 +87,5 @@ def between_squares(sums: Floats | Ints, sizes: Floats | Ints) -> float:
 
 def total_squares(y: Floats, weights: Floats | None, intercept: bool = True) -> float:
     """The sum of squares that R² is a share of."""
-    spread = y
-    if intercept:
-        spread = y - (y.mean() if weights is None else y @ weights / weights.sum())
+    spread = y - np.average(y, weights=weights) if intercept else y
     return float(spread @ weighted(spread, weights))

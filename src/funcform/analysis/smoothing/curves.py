@@ -180,8 +180,6 @@ def x_grid(sample: Sample, n_points: int, is_line: bool) -> tuple[Floats, Floats
 
 def parted(x: Floats, ends: Floats, *values: Floats) -> Floats:
     """Rows of x and of the values, with a point between stretches that is NaN in all but x."""
-    if len(ends) == 1:
-        return np.array([x, *values])
     breaks = x.searchsorted(ends[1:, 0])
     x = np.insert(x, breaks, (ends[1:, 0] + ends[:-1, 1]) / 2)
     return np.vstack([x, np.insert(values, breaks, np.nan, axis=1)])

@@ -85,9 +85,9 @@ class _Bins:
 
     def flat(self) -> Floats:
         """The constant at which the means add up to the rows', as nearly as one step finds it."""
-        family, y, weights = self._family, self._y, self._weights
-        own = family.link(y @ weights / weights.sum())
-        shifted = family.link(family.inverse(own + self._offset) @ weights / weights.sum())
+        family, weights = self._family, self._weights
+        own = family.link(np.average(self._y, weights=weights))
+        shifted = family.link(np.average(family.inverse(own + self._offset), weights=weights))
         return np.full(len(self.x), 2 * own - shifted)
 
     def _scored(self, method: str, span: float, degree: int) -> _Smooth:
